@@ -1,0 +1,8 @@
+"""Exact tests of which ties in two-mode data are more than chance."""
+
+from bilink.data import *  # noqa: F403
+from bilink.models import *  # noqa: F403
+from bilink.projection import *  # noqa: F403
+from bilink.studies import *  # noqa: F403
+
+__version__ = "0.1.0"

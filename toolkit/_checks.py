@@ -1,0 +1,38 @@
+"""Refusals that every layer words alike."""
+
+import os
+from collections.abc import Collection, Iterable
+from itertools import islice
+
+DEFAULT_MEMORY_LIMIT_GB = 2.0
+
+
+class TooLargeError(ValueError):
+    """A result or an input would pass a stated limit."""
+
+
+def listing(values: Iterable[object], most: int = 20) -> str:
+    """Quote the first few values for a message."""
+    shown = [repr(v) if isinstance(v, str) else str(v) for v in islice(values, most + 1)]
+    return ", ".join(shown[:most] + ["..."] * (len(shown) > most))
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    """Refuse a value that is not one of the choices, listing them."""
+    if value not in list(choices):
+        raise ValueError(f"{name} must be one of {listing(choices)}; got {value!r}.")
+
+
+def memory_limit() -> float:
+    """The most bytes that one result may take."""
+    return 1e9 * float(os.environ.get("BILINK_MEMORY_LIMIT_GB", DEFAULT_MEMORY_LIMIT_GB))
+
+
+def check_memory(what: str, n_bytes: float, advice: str) -> None:
+    """Refuse, before allocating, something larger than the memory limit."""
+    if n_bytes > memory_limit():
+        raise TooLargeError(
+            f"{what} would take {n_bytes / 1e9:,.3g} GB; the limit is "
+            f"{memory_limit() / 1e9:,.3g} GB. {advice} To raise the limit, set the environment "
+            "variable BILINK_MEMORY_LIMIT_GB."
+        )

@@ -1,0 +1,27 @@
+"""How inner loops are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _compiled(function: Function, **options: object) -> Function:
+    njit: Any = numba.njit
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return cast(Function, njit(cache=True, **options)(function))
+    except RuntimeError:  # neither the install nor the user's cache folder can be written
+        return cast(Function, njit(**options)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, release the GIL, and cache the machine code across processes."""
+    return _compiled(function)
+
+
+def vector_kernel(function: Function) -> Function:
+    """A `kernel` whose sums and products may be reordered, so that they vectorise."""
+    return _compiled(function, fastmath={"reassoc", "contract", "nsz"})

@@ -1,0 +1,1 @@
+"""bilink.data"""
