@@ -1,1 +1,5 @@
-"""bilink.data"""
+"""Two-mode data: the Bipartite type, readers and data sets."""
+
+from bilink.data.bipartite import Bipartite
+
+__all__ = ["Bipartite"]

@@ -1,0 +1,162 @@
+"""Tidying and matching the labels of agents, events, types and columns."""
+
+import re
+import unicodedata
+from collections.abc import Hashable, Iterable
+from datetime import date
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bilink._checks import listing
+
+Array: TypeAlias = NDArray[Any]
+Index: TypeAlias = "pd.Index[Any]"
+Series: TypeAlias = "pd.Series[Any]"
+Columns: TypeAlias = Hashable | list[Any]
+
+SEPARATOR = " | "
+_WHOLE = re.compile(r"\+?(-?(?:0|[1-9][0-9]*))(?:\.0*)?")
+
+
+def as_list(values: Any) -> list[Any]:
+    """Let one value stand for a list of one, and None for an empty list."""
+    if values is None:
+        return []
+    return list(values) if pd.api.types.is_list_like(values) else [values]
+
+
+def label_key(label: object) -> str:
+    """The text by which labels match: 1, 1.0 and "1" are alike, "007" and 7 are not."""
+    if isinstance(label, date):
+        return str(pd.Timestamp(label)).removesuffix(" 00:00:00")
+    text = unicodedata.normalize("NFC", " ".join(str(label).split()))
+    whole = _WHOLE.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def word_key(label: object) -> str:
+    """The text by which types and column names match, whatever their letter case."""
+    return label_key(label).casefold()
+
+
+def flat_index(labels: Any) -> Index:
+    """An index of one level; the levels of a MultiIndex are joined into text."""
+    if isinstance(labels, pd.MultiIndex):
+        name = SEPARATOR.join(map(str, labels.names)) if all(labels.names) else None
+        return pd.Index([SEPARATOR.join(map(label_key, parts)) for parts in labels], name=name)
+    if isinstance(labels, pd.CategoricalIndex):
+        return labels.astype(labels.categories.dtype)
+    return labels if isinstance(labels, pd.Index) else pd.Index(labels, tupleize_cols=False)
+
+
+def factorize(values: Series) -> tuple[Array, Index]:
+    """Code values in order of appearance, merging those that match; blanks get -1."""
+    codes, found = pd.factorize(values)
+    labels = flat_index(found).rename(values.name)
+    if labels.dtype.kind == "f" and (labels % 1 == 0).all() and (abs(labels) <= 2**53).all():
+        return codes, labels.astype(np.int64)
+    if labels.dtype.kind != "O":
+        return codes, labels
+    originals = labels.tolist()
+    merged, _ = pd.factorize(np.array([label_key(v) or None for v in originals], dtype=object))
+    kept = [originals[position] for position in first_rows(merged)]
+    tidy = [label.strip() if isinstance(label, str) else label for label in kept]
+    if len(kept) < len(originals):
+        codes = np.append(merged, -1)[codes]
+    return codes, flat_index(tidy).rename(values.name)
+
+
+def first_rows(codes: Array) -> Array:
+    """Where each code first occurs, for codes that are numbered in order of appearance."""
+    highest = np.maximum.accumulate(codes)
+    return np.searchsorted(highest, np.arange(codes.max(initial=-1) + 1))
+
+
+def identify(frame: pd.DataFrame, columns: Columns) -> tuple[Array, Index, pd.DataFrame]:
+    """Code the ids in one or several columns. Several are joined, and kept as attributes."""
+    parts = []
+    for name in find_columns(frame, columns):
+        codes, labels = factorize(frame[name])
+        if codes.min(initial=0) < 0:
+            raise ValueError(
+                f"Column {name!r} is blank in {name_rows(frame, codes < 0)}. Fill in these ids, "
+                f"or leave the rows out, for example with where=\"{name} != ''\"."
+            )
+        parts.append((codes, labels))
+    codes, labels = parts[0]
+    if len(parts) == 1:
+        return codes, labels, pd.DataFrame(index=labels)
+    for more_codes, more_labels in parts[1:]:
+        codes, _ = pd.factorize(codes * len(more_labels) + more_codes)
+    first = first_rows(codes)
+    attributes = pd.DataFrame({labels.name: labels[part[first]] for part, labels in parts})
+    labels = flat_index(pd.MultiIndex.from_frame(attributes))
+    return codes, labels, attributes.set_axis(labels)
+
+
+def locate(index: Index, labels: Iterable[Any]) -> Array:
+    """The position of each label in a unique index, or -1; matches as `label_key` does."""
+    wanted = flat_index(labels if isinstance(labels, pd.Index) else list(labels))
+    positions = np.full(len(wanted), -1)
+    if wanted.dtype.kind == index.dtype.kind:
+        positions = index.get_indexer(wanted)
+    lost = np.flatnonzero(positions < 0)
+    if len(lost):
+        known = {label_key(label): position for position, label in enumerate(index.tolist())}
+        positions[lost] = [known.get(label_key(label), -1) for label in wanted[lost].tolist()]
+    return positions
+
+
+def _column_key(name: object) -> str:
+    return re.sub(r"[ _-]", "", word_key(name))
+
+
+def matching_columns(columns: Iterable[Any], name: object) -> list[Any]:
+    """The columns of that name, or else those that differ from it only in case and spacing."""
+    names = list(columns)
+    exact = [column for column in names if column == name]
+    return exact or [column for column in names if _column_key(column) == _column_key(name)]
+
+
+def find_column(frame: pd.DataFrame, name: object) -> Any:
+    """The one column that a name stands for."""
+    if not isinstance(frame, pd.DataFrame):
+        raise TypeError(
+            f"Expected a pandas DataFrame, got {type(frame).__name__}. "
+            "For a file, use bilink.read or bilink.read_table."
+        )
+    found = matching_columns(frame.columns, name)
+    if not found:
+        raise ValueError(f"There is no column {name!r}. The columns are {listing(frame, 40)}.")
+    if len(found) > 1:
+        raise ValueError(f"Several columns are called {name!r}: rename all but one.")
+    return found[0]
+
+
+def find_columns(frame: pd.DataFrame, names: Columns) -> list[Any]:
+    """The columns that one or several names stand for."""
+    return [find_column(frame, name) for name in as_list(names) or [None]]
+
+
+def name_rows(frame: pd.DataFrame, chosen: Array) -> str:
+    """Name rows for a message: by the frame's index, which for a file is the row number."""
+    rows = frame.index[chosen]
+    return f"row{'s' * (len(rows) > 1)} {listing(rows[:7], 6)}"
+
+
+def unique_labels(labels: Any, count: int, layer: str) -> Index:
+    """The labels of a layer as an index, checked to be whole and unique."""
+    index = flat_index(labels)
+    if len(index) != count:
+        raise ValueError(f"The matrix has {count:,} {layer}s, but there are {len(index):,} labels.")
+    if index.hasnans:
+        raise ValueError(
+            f"Some {layer} labels are blank: fill them in, or leave those {layer}s out."
+        )
+    if not index.is_unique:
+        repeated = listing(index[index.duplicated()].unique(), 5)
+        raise ValueError(f"The {layer} labels {repeated} occur more than once: make them unique.")
+    return index

@@ -1,0 +1,81 @@
+"""Which agents or events a selection or a split stands for."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bilink._checks import listing
+from bilink.data.attributes import merged
+from bilink.data.dates import PERIODS, periods, to_times
+from bilink.data.filters import filter_rows
+from bilink.data.labels import Array, Series, as_list, factorize, locate, matching_columns
+
+
+def chosen_positions(
+    choice: Any, attributes: pd.DataFrame, times: "Series | None", layer: str
+) -> Array | None:
+    """The sorted positions that labels, a slice of labels, a mask or a filter pick."""
+    labels = attributes.index
+    if choice is None:
+        return None
+    if isinstance(choice, slice):
+        return np.arange(len(labels))[labels.slice_indexer(choice.start, choice.stop, choice.step)]
+    compares = isinstance(choice, str) and choice not in labels and set(choice) & set("=<>[")
+    if compares or isinstance(choice, Mapping):
+        table = attributes if times is None else merged(times.to_frame("time"), attributes)
+        table = merged(labels.to_frame(name=labels.name or layer), table)
+        return filter_rows(table.reset_index(drop=True), choice).index.to_numpy()
+    wanted = pd.Index(as_list(choice), tupleize_cols=False)
+    if wanted.dtype == bool:
+        if isinstance(choice, pd.Series) and labels.isin(choice.index).all():
+            wanted = pd.Index(choice.reindex(labels))
+        if len(wanted) != len(labels):
+            raise ValueError(f"The mask has {len(wanted):,} values for {len(labels):,} {layer}s.")
+        return np.flatnonzero(wanted)
+    positions = locate(labels, wanted)
+    if isinstance(choice, range) and (positions >= 0).any():  # numbering may have gaps
+        positions = positions[positions >= 0]
+    if (positions < 0).any():
+        raise ValueError(
+            f"There are no {layer}s {listing(wanted[positions < 0], 5)}. "
+            f"The {layer}s are {listing(labels, 5)}."
+        )
+    return np.unique(positions)
+
+
+def _dates(events: pd.DataFrame, times: "Series | None", period: str) -> Series:
+    if times is not None:
+        return times
+    for name in "date", "time", "year":
+        if found := matching_columns(events.columns, name):
+            return to_times(events[found[0]])
+    if events.index.dtype.kind == "M" or str(events.index.name).casefold() in ("date", "day"):
+        return to_times(events.index)
+    raise ValueError(f"Splitting by {period} needs the events' dates: read the data with time=.")
+
+
+def split_positions(
+    by: Any, agents: pd.DataFrame, events: pd.DataFrame, times: "Series | None"
+) -> tuple[str, dict[Any, Array]]:
+    """The layer to split, and the positions of each part; blanks make a last part, None."""
+    if pd.api.types.is_list_like(by):
+        raise TypeError("by must name one attribute or period; add others with with_attributes.")
+    of_events, of_agents = (matching_columns(table.columns, by) for table in (events, agents))
+    if of_events and of_agents:
+        raise ValueError(f"Both agents and events have the attribute {by!r}: rename one.")
+    if of_events or of_agents:
+        values = events[of_events[0]] if of_events else agents[of_agents[0]]
+    elif by in PERIODS:
+        values = periods(_dates(events, times, by), by)
+    else:
+        choices = listing([*PERIODS, *events, *agents], 40)
+        raise ValueError(f"Cannot split by {by!r}. The periods and attributes are {choices}.")
+    codes, found = factorize(values)
+    positions = pd.Series(codes).groupby(codes).indices
+    keys = [*found.tolist(), None]
+    in_order = found.dtype.kind in "iufM" or by in PERIODS
+    order = [*(found.argsort() if in_order else range(len(found))), -1]
+    parts = {keys[code]: np.asarray(positions[code]) for code in order if code in positions}
+    return "agents" if of_agents else "events", parts

@@ -1,0 +1,212 @@
+"""From a long table, a row per link, to the parts of a Bipartite."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from bilink._checks import check_choice, listing
+from bilink.data.attributes import align, merged
+from bilink.data.cells import code_types, to_weights
+from bilink.data.dates import to_times
+from bilink.data.filters import Where, conditions, filter_rows
+from bilink.data.labels import (
+    Array,
+    Columns,
+    Series,
+    as_list,
+    factorize,
+    find_column,
+    find_columns,
+    identify,
+    locate,
+    matching_columns,
+    name_rows,
+)
+
+DUPLICATES = ("error", "sum", "drop", "split")
+
+
+class Layer:
+    """The agents or the events of a table: each row's code, the labels and their attributes."""
+
+    def __init__(self, frame: pd.DataFrame, columns: Columns) -> None:
+        self.codes, self.labels, self.attributes = identify(frame, columns)
+
+    def reorder(self, order: Array) -> None:
+        self.codes = np.argsort(order)[self.codes]
+        self.labels, self.attributes = self.labels[order], self.attributes.iloc[order]
+
+    def describe(self, frame: pd.DataFrame, source: Any, layer: str, rank: Array) -> None:
+        """Add attributes from a table, or from columns, taking the value of the highest rank."""
+        if source is None:
+            return
+        if not _names_columns(source):
+            self.attributes = merged(self.attributes, align(source, self.labels, layer))
+            return
+        for name in find_columns(frame, source):
+            codes, values = factorize(frame[name])
+            latest = np.full(len(self.labels), -1)
+            np.maximum.at(latest, self.codes, np.where(codes < 0, -1, rank * len(values) + codes))
+            chosen = np.where(latest < 0, -1, latest % max(len(values), 1))
+            column = pd.Series(values).reindex(chosen).set_axis(self.labels)
+            self.attributes = merged(self.attributes, column.to_frame(name))
+
+
+def _names_columns(source: Any) -> bool:
+    return isinstance(source, str | list | tuple)
+
+
+def _borrow(frame: pd.DataFrame, names: list[Any], ids: Columns, table: Any, layer: str) -> Any:
+    """Bring in those of the named columns that only an attribute table has."""
+    lacking = [name for name in names if not matching_columns(frame.columns, name)]
+    if not lacking or table is None or _names_columns(table):
+        return frame
+    codes, labels, _ = identify(frame, ids)
+    attributes = align(table, labels, layer)
+    frame = frame.copy(deep=False)
+    for name in lacking:
+        for column in matching_columns(attributes.columns, name):
+            frame[column] = pd.Categorical(attributes[column])[codes]
+    return frame
+
+
+def event_times(frame: pd.DataFrame, events: Layer, time: Any, dayfirst: bool | None) -> Series:
+    """The earliest time of each event, which must not span several days."""
+    name = find_column(frame, time)
+    spans = to_times(frame[name], dayfirst).groupby(events.codes).agg(["min", "max"])
+    first, last = spans["min"], spans["max"]
+    if first.dtype.kind == "M":
+        first, last = first.dt.normalize(), last.dt.normalize()
+    if (first < last).any():
+        raise ValueError(
+            f"The events {listing(events.labels[first < last], 5)} each have several values of "
+            f"{name!r}. To tell them apart, pass event={[events.labels.name, name]} or "
+            'duplicates="split"; to keep one period, use where=.'
+        )
+    return spans["min"].set_axis(events.labels).rename(name)
+
+
+def _event_order(events: Layer, times: "Series | None") -> Array:
+    """The table's own order of events or, where its rows give none, that of times or numbers."""
+    codes, in_turn = events.codes, np.arange(len(events.labels))
+    if (codes[1:] >= codes[:-1]).all():
+        return in_turn
+    if times is None and np.array_equal(codes[: len(in_turn)], in_turn):
+        return in_turn
+    parts = events.attributes if events.attributes.shape[1] else events.labels.to_frame()
+    keys = [parts[name] for name in parts]
+    if not all(key.dtype.kind in "iufM" or _are_iso_dates(key) for key in keys):
+        keys = []
+    keys = keys if times is None else [times, *keys]
+    return np.lexsort([in_turn, *(key.rank(na_option="bottom") for key in reversed(keys))])
+
+
+def _are_iso_dates(labels: Series) -> bool:
+    return bool(labels.astype(str).str.match(r"\d{4}-\d\d-\d\d").all())
+
+
+def _clash(frame: pd.DataFrame, agents: Layer, events: Layer, cell: int) -> str:
+    agent, event = divmod(cell, len(events.labels))
+    rows = name_rows(frame, (agents.codes == agent) & (events.codes == event))
+    return f"agent {listing([agents.labels[agent]])} and event {listing([events.labels[event]])} ({rows})"
+
+
+def _assemble(
+    frame: pd.DataFrame, agents: Layer, events: Layer, values: Array, kind: str, duplicates: str
+) -> sparse.csr_array:
+    shape = len(agents.labels), len(events.labels)
+    matrix = sparse.csr_array((values, (agents.codes, events.codes)), shape=shape)
+    if matrix.nnz == len(values) or kind == "binary" or (kind, duplicates) == ("weighted", "sum"):
+        return matrix
+    rows = pd.DataFrame({"cell": agents.codes * shape[1] + events.codes, "value": values})
+    if kind == "typed" or duplicates == "drop":
+        rows = rows.drop_duplicates()
+    shared = rows["cell"][rows["cell"].duplicated()].unique()
+    if not len(shared):
+        return sparse.csr_array((rows["value"], divmod(rows["cell"].to_numpy(), shape[1])), shape)
+    first = _clash(frame, agents, events, int(shared[0]))
+    others = f", and for {len(shared) - 1:,} more" * (len(shared) > 1)
+    if kind == "typed":
+        raise ValueError(
+            f"There are different types for {first}{others}. Keep one row for each or, if event "
+            "ids restart each session, name several columns as the event."
+        )
+    raise ValueError(
+        f'There are several weights for {first}{others}. Pass duplicates="sum" to add them up, '
+        '"drop" to drop exact repeats, or "split" with time= to keep periods apart; or choose '
+        "rows with where=."
+    )
+
+
+def table_parts(
+    frame: pd.DataFrame,
+    *,
+    agent: Columns,
+    event: Columns,
+    type: Any,
+    weight: Any,
+    absent: Any,
+    duplicates: str,
+    negative: str,
+    time: Any = None,
+    where: Where = None,
+    agent_attributes: Any = None,
+    event_attributes: Any = None,
+    dayfirst: bool | None = None,
+) -> dict[str, Any]:
+    """The constructor's arguments for `Bipartite.from_table`."""
+    check_choice("duplicates", duplicates, DUPLICATES)
+    if type is not None and weight is not None:
+        raise ValueError("Links have either types or weights: pass type= or weight=, not both.")
+    if type is None and weight is None and as_list(absent):
+        raise ValueError("absent= lists values of the type column: name that column with type=.")
+    if duplicates == "split" and time is None:
+        raise ValueError('duplicates="split" keeps periods apart: name their column with time=.')
+    if isinstance(frame, pd.DataFrame):
+        levels = [name for name in frame.index.names if name not in (None, "row", *frame.columns)]
+        frame = frame.reset_index(levels) if levels else frame
+    if set(find_columns(frame, agent)) == set(find_columns(frame, event)):
+        raise ValueError("agent= and event= must name different columns.")
+    if frame.empty:
+        raise ValueError("The table has no rows.")
+    needed = [*as_list(time), *(condition.column for condition in conditions(where))]
+    frame = _borrow(frame, needed, event, event_attributes, "event")
+    frame = _borrow(frame, needed, agent, agent_attributes, "agent")
+    whole, frame = frame, filter_rows(frame, where, dayfirst)
+
+    if duplicates == "split":
+        event = list(dict.fromkeys([*find_columns(frame, event), find_column(frame, time)]))
+    agents, events = Layer(frame, agent), Layer(frame, event)
+    times = None if time is None else event_times(frame, events, time, dayfirst)
+    order = _event_order(events, times)
+    if (np.diff(order) < 0).any():
+        events.reorder(order)
+    agents.describe(frame, agent_attributes, "agent", events.codes)
+    events.describe(frame, event_attributes, "event", agents.codes)
+
+    types: tuple[Any, ...] = ()
+    if type is not None:
+        kind, name = "typed", find_column(frame, type)
+        codes, found = factorize(frame[name])
+        if frame is not whole and as_list(absent):  # a label may occur in filtered rows only
+            everything = factorize(whole[name])[1]
+            found = found.append(everything[locate(found, everything) < 0])
+        lookup, types = code_types(found.tolist(), absent)
+        values = lookup[codes]
+    elif weight is not None:
+        kind, cells = "weighted", frame[find_column(frame, weight)]
+        values = to_weights(cells, absent, negative, lambda bad: name_rows(frame, bad))
+    else:
+        kind, values = "binary", np.ones(len(frame), dtype=bool)
+    return {
+        "matrix": _assemble(frame, agents, events, values, kind, duplicates),
+        "agents": agents.labels,
+        "events": events.labels,
+        "kind": kind,
+        "types": types,
+        "agent_attributes": agents.attributes,
+        "event_attributes": events.attributes,
+        "times": None if times is None else times.iloc[order],
+    }
