@@ -1,0 +1,62 @@
+"""Cells whose value the constraints alone decide."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from bilink.models.grid import Floats, Grid, Mask
+
+
+def forced_links(grid: Grid, degrees: Floats) -> tuple[Mask, Mask]:
+    """The cells that are empty, and those that are linked, in every matrix with these degrees.
+
+    Cut both layers into their busier and their quieter nodes. The slack of a cut is the number of
+    gaps between the busy nodes plus that of links between the quiet ones, which the degrees fix
+    (Gale and Ryser). At zero, both blocks are forced; below zero, no matrix has these degrees.
+    """
+    agent_degrees, event_degrees = (part.ravel() for part in grid.split(degrees))
+    agent_order, event_order = np.argsort(agent_degrees), np.argsort(event_degrees)
+
+    def below_cuts(values: Floats) -> Floats:
+        return np.concatenate([[0], values.cumsum()])
+
+    quiet_agents = below_cuts(grid.agent_sizes[agent_order])
+    quiet_events = below_cuts(grid.event_sizes[event_order])
+    agent_links = below_cuts((grid.agent_sizes * agent_degrees)[agent_order])
+    event_links = below_cuts((grid.event_sizes * event_degrees)[event_order])
+    slack = np.outer(quiet_agents[-1] - quiet_agents, quiet_events[-1] - quiet_events)
+    slack += agent_links[:, None] + (event_links - event_links[-1])
+    if slack.min() < 0:
+        raise ValueError(
+            "No matrix has these degrees: the busiest nodes of one layer need more partners than "
+            "the other layer's degrees allow. Check that both sequences come from the same data."
+        )
+    tight, any_before = slack == 0, np.logical_or.accumulate
+    linked = any_before(any_before(tight[:-1, :-1]), axis=1)
+    empty = any_before(any_before(tight[:0:-1, :0:-1]), axis=1)[::-1, ::-1]
+    agent_rank, event_rank = np.argsort(agent_order), np.argsort(event_order)
+    return empty[agent_rank][:, event_rank], linked[agent_rank][:, event_rank]
+
+
+def stuck_cells(can_rise: Mask, can_fall: Mask) -> Mask:
+    """The cells that cannot change while every row and column keeps its sum.
+
+    A change runs round a cycle that raises and lowers cells in turn. With an arrow from agent to
+    event where a cell can rise, and back where it can fall, cycles stay within strong components.
+    """
+    from scipy.sparse.csgraph import connected_components
+
+    rows, columns = can_rise.shape
+    nodes = np.arange(rows + columns, dtype=np.int32)
+    heads = np.concatenate(
+        [
+            np.broadcast_to(nodes[rows:], (rows, columns))[can_rise],
+            np.broadcast_to(nodes[:rows], (columns, rows))[can_fall.T],
+        ]
+    )
+    starts = np.concatenate([[0], can_rise.sum(axis=1), can_fall.sum(axis=0)]).cumsum()
+    arrows = csr_array(
+        (np.ones(len(heads)), heads, starts.astype(np.int32)), shape=(len(nodes), len(nodes))
+    )
+    component = connected_components(arrows, connection="strong")[1]
+    stuck: Mask = component[:rows, None] != component[rows:]
+    return stuck

@@ -1,0 +1,230 @@
+"""A fitted model, and what can be asked of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from bilink._checks import check_memory
+from bilink.data import Bipartite
+from bilink.models.catalogue import MODELS
+from bilink.models.grid import Floats, Grid, Integers
+from bilink.models.laws import FixedWeights, Links, Types
+from bilink.models.sampling import draw_matrix
+
+Seed = int | np.random.SeedSequence | np.random.Generator | None
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Model:
+    """A maximum-entropy ensemble of matrices with independent cells. See `fit`, `reconstruct`.
+
+    `data` is what was fitted, as the model saw it: links only under a binary model, and weights
+    rounded to `unit` under a whole-number one. It is None for a reconstruction. `residual` is the
+    largest relative error over the non-zero constraints.
+
+    >>> import bilink
+    >>> model = bilink.fit(bilink.Bipartite.from_matrix([[1, 1, 0], [1, 0, 1]]), "bicm")
+    >>> model.link_probabilities()
+         0    1    2
+    0  1.0  0.5  0.5
+    1  1.0  0.5  0.5
+    """
+
+    name: str
+    data: Bipartite | None
+    unit: float | None
+    residual: float
+    n_parameters: int
+    _labels: Bipartite
+    _grid: Grid
+    _law: Links
+    _notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for array in (*vars(self._grid).values(), *vars(self._law).values()):
+            array.flags.writeable = False
+
+    @property
+    def agents(self) -> "pd.Index[Any]":
+        """The labels of the rows."""
+        return self._labels.agents
+
+    @property
+    def events(self) -> "pd.Index[Any]":
+        """The labels of the columns."""
+        return self._labels.events
+
+    @property
+    def types(self) -> tuple[Any, ...]:
+        """The types of link; none unless the model is typed."""
+        return self._labels.types
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of agents and of events."""
+        return self._labels.shape
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the data were simulated."""
+        return self._labels.simulated
+
+    @property
+    def expected_links(self) -> float:
+        """The mean number of links."""
+        return self._grid.total(self._law.link)
+
+    @property
+    def likelihood_of(self) -> str:
+        """What the likelihood covers. It and the AIC compare only where this is the same."""
+        if isinstance(self._law, FixedWeights) or MODELS[self.name].outcome == "binary":
+            return "links"
+        if self.name == "typed-bicm-present":
+            return "types, given links"
+        if self.unit is not None:
+            return f"weights in units of {self.unit:g}"
+        return "links and types" if self.types else "continuous weights"
+
+    @cached_property
+    def log_likelihood(self) -> float:
+        """The natural log of the data's probability or density; NaN for a reconstruction."""
+        if self.data is None:
+            return float("nan")
+        cells, values = self._observed(self.data.matrix)
+        gaps = (self._grid.cell_sizes() - self._grid.count(cells)).ravel()
+        gapped = np.flatnonzero(gaps)
+        of_gaps = gaps[gapped] @ self._law.log_empty(gapped)
+        return float(of_gaps + self._law.log_probability(cells, values).sum())
+
+    @property
+    def aic(self) -> float:
+        """Akaike's information criterion; lower is better. See `compare_models`."""
+        return 2 * self.n_parameters - 2 * self.log_likelihood
+
+    def classes(self) -> tuple[Integers, Integers, Floats]:
+        """Link probabilities in compact form, which suits data of any size.
+
+        Returns each agent's class, each event's class, and the probability for each pair of classes.
+
+        >>> import bilink
+        >>> bilink.reconstruct([1, 1], [1, 1, 0], model="bicm").classes()
+        (array([0, 0]), array([1, 1, 0]), array([[0. , 0.5]]))
+        """
+        return self._grid.agent_class, self._grid.event_class, self._law.link
+
+    def link_probabilities(self, type: object = None) -> pd.DataFrame:
+        """Each cell's chance of a link, or under a typed model of a link of the given `type`."""
+        if type is None:
+            return self._frame(self._law.link)
+        return self._frame(self._type_chances()[self._labels.type_code(type) - 1])
+
+    def type_probabilities(self) -> Floats:
+        """Each cell's chance of each type, as an array of agents x events x types."""
+        return self._expanded(np.moveaxis(self._type_chances(), 0, -1))
+
+    def expected_weights(self) -> pd.DataFrame:
+        """Each cell's mean weight in the data's own unit. A link without a weight counts 1."""
+        return self._frame(self._law.mean() * (self.unit or 1))
+
+    def variances(self) -> pd.DataFrame:
+        """The variance of each cell's weight."""
+        return self._frame(self._law.variance() * (self.unit or 1) ** 2)
+
+    def cell_pvalues(self) -> pd.DataFrame:
+        """A row for each link of the data, with its chance of being at least as heavy.
+
+        Empty cells have p = 1 and no row, but belong to the family when correcting. Binary models
+        and the ECAPM test the link alone. Typed models add up the outcomes that are no likelier
+        than the observed one, whose chance is in `expected`.
+
+        >>> import bilink
+        >>> data = bilink.Bipartite.from_matrix([[9, 0], [0, 9]], kind="weighted")
+        >>> bilink.fit(data, "biwcm").cell_pvalues().round(3)
+           agent  event  observed  expected  p_value  log10_p
+        0      0      0       9.0       4.5    0.164   -0.784
+        1      1      1       9.0       4.5    0.164   -0.784
+        """
+        if self.data is None:
+            raise ValueError("A reconstruction has no observed cells to test. Use fit(data, ...).")
+        links = self.data.matrix.tocoo()
+        cells, values = self._observed(self.data.matrix)
+        log_p = self._law.log_tail(cells, values)
+        columns = {
+            "agent": self.agents[links.row],
+            "event": self.events[links.col],
+            "observed": pd.Index(self.types)[links.data - 1] if self.types else links.data,
+            "expected": self._law.expected(cells, values) * (self.unit or 1),
+            "p_value": np.exp(log_p),
+            "log10_p": log_p / np.log(10),
+        }
+        return self._marked(pd.DataFrame(columns))
+
+    def sample(self, seed: Seed = 0) -> Bipartite:
+        """Draw one matrix, which keeps every label and is marked as simulated.
+
+        >>> import bilink
+        >>> bilink.reconstruct([2, 1], [2, 1], model="bicm").sample(seed=1)
+        Bipartite (simulated, binary): 2 agents x 2 events, 3 links (75.0% of cells)
+        """
+        matrix = draw_matrix(self._grid, self._law, np.random.default_rng(seed))
+        if self.unit:
+            matrix.data *= self.unit
+        like = self._labels
+        return Bipartite(
+            matrix,
+            like.agents,
+            like.events,
+            like.kind,
+            like.types,
+            agent_attributes=like.agent_attributes,
+            event_attributes=like.event_attributes,
+            times=like.times,
+            simulated=True,
+        )
+
+    def _observed(self, matrix: csr_array) -> tuple[Integers, Floats]:
+        values = np.rint(matrix.data / self.unit) if self.unit else matrix.data
+        return self._grid.cells_of(matrix), values
+
+    def _type_chances(self) -> Floats:
+        if not isinstance(self._law, Types):
+            raise ValueError(f"{self.name!r} has no types. Fit 'typed-bicm' to typed data.")
+        return self._law.chances
+
+    def _expanded(self, cells: Floats) -> Floats:
+        n, m = self.shape
+        check_memory(
+            f"A dense table of {n:,} agents x {m:,} events",
+            n * m * cells[0, 0].nbytes,
+            "classes(), cell_pvalues() and sample() stay sparse.",
+        )
+        return cells.take(self._grid.event_class, axis=1).take(self._grid.agent_class, axis=0)
+
+    def _frame(self, cells: Floats) -> pd.DataFrame:
+        frame = pd.DataFrame(self._expanded(cells), self.agents, self.events, copy=False)
+        return self._marked(frame)
+
+    def _marked(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if self.simulated:
+            frame.attrs["simulated"] = True
+        return frame
+
+    def __repr__(self) -> str:
+        n, m = self.shape
+        source = "totals alone" if self.data is None else "simulated " * self.simulated + "data"
+        lines = [
+            f"Model {self.name!r} of {n:,} agents x {m:,} events, fitted to {source}",
+            f"keeps on average {MODELS[self.name].keeps} (residual {self.residual:.0e})",
+            f"expects {self.expected_links:,.1f} links",
+        ]
+        if self.data is not None:
+            lines[-1] += f"; observed {self.data.n_links:,}"
+            lines.append(
+                f"log-likelihood {self.log_likelihood:,.1f} ({self.likelihood_of}), "
+                f"AIC {self.aic:,.1f}, parameters {self.n_parameters:,}"
+            )
+        return "\n  ".join([*lines, *self._notes])

@@ -1,0 +1,134 @@
+"""The one solver: damped Newton steps on the likelihood of independent cells.
+
+In every model a cell's natural parameters are a multiplier of its agent plus one of its event.
+The solver keeps those sums, not the multipliers. A sum of 1e-12 then keeps all its digits, however
+large its terms would be, and a forced cell is just an infinite sum, which no step moves.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from bilink._compile import vector_kernel
+from bilink.models.grid import Floats, Grid, relative_error
+
+TOLERANCE = 1e-11
+_MOST_STEPS = 300
+_MOST_HALVINGS = 60
+_MOST_PRODUCTS = 500
+_ROUNDING = 1e-13
+
+
+class Moments(NamedTuple):
+    """A family's cells at given parameters.
+
+    The covariance of a cell's statistics is `diag(diagonal) + sign * outer(coupling, coupling)`,
+    which keeps the work linear in their number. Outside its domain, `log_partition` is not finite.
+    """
+
+    log_partition: Floats
+    mean: Floats
+    diagonal: Floats
+    coupling: Floats = np.empty((0, 0, 0))
+    sign: float = 1.0
+
+
+Family = Callable[[Floats], Moments]
+
+
+def solve(family: Family, grid: Grid, start: Floats, tolerance: float = TOLERANCE) -> Floats:
+    """The natural parameters whose expected totals are `grid.targets`, or the closest found."""
+    sizes = np.concatenate([grid.agent_sizes, grid.event_sizes])
+    natural = start
+    with np.errstate(all="ignore"):
+        moments = family(natural)
+        objective = grid.total(moments.log_partition)
+        for _ in range(_MOST_STEPS):
+            fitted = grid.totals(moments.mean)
+            residual = relative_error(fitted, grid.targets)
+            if not residual > tolerance:
+                break
+            accuracy = min(0.1, max(residual, 0.01 * tolerance / residual))
+            step = _newton_step(grid, moments, fitted, sizes, accuracy)
+            gain = float(np.sum(sizes * grid.targets * step))
+            slope = float(np.sum(sizes * (fitted - grid.targets) * step))
+            noise = _ROUNDING * (grid.total(np.abs(moments.log_partition)) + sizes.sum())
+            for length in 0.5 ** np.arange(_MOST_HALVINGS):
+                del moments
+                trial = np.add(*grid.split(length * step))
+                trial += natural
+                moments = family(trial)
+                reached = grid.total(moments.log_partition)
+                if reached - objective - length * gain <= 0.01 * length * slope + noise:
+                    natural, objective = trial, reached
+                    break
+            else:
+                break
+    return natural
+
+
+def _newton_step(
+    grid: Grid, moments: Moments, fitted: Floats, sizes: Floats, accuracy: float
+) -> Floats:
+    """Solve Newton's equations to a relative accuracy, by diagonally scaled conjugate gradients."""
+    _, _, diagonal, coupling, sign = moments
+    variance = diagonal + sign * coupling**2 if len(coupling) else diagonal
+    curvature = sizes * grid.totals(variance)
+    free = (curvature > 0) & (grid.targets > 0)
+    # A total far below its target would overshoot: damp it by as much as it falls short.
+    damping = np.where(free, curvature * np.maximum(grid.targets / fitted - 1, _ROUNDING), 0)
+    scale = np.where(free, 1 / (curvature + damping), 0)
+
+    step = np.zeros_like(fitted)
+    remainder = sizes * (grid.targets - fitted)
+    direction = scale * remainder
+    error = np.vdot(remainder, direction)
+    goal = accuracy**2 * error
+    for _ in range(_MOST_PRODUCTS):
+        product = damping * direction
+        _add_hessian_product(
+            diagonal, coupling, sign, grid.agent_sizes, grid.event_sizes, direction, product
+        )
+        bend = np.vdot(direction, product)
+        if not bend > 0:
+            break
+        step += error / bend * direction
+        remainder -= error / bend * product
+        scaled = scale * remainder
+        previous, error = error, np.vdot(remainder, scaled)
+        if error <= goal:
+            break
+        direction = scaled + error / previous * direction
+    return step
+
+
+@vector_kernel
+def _add_hessian_product(
+    diagonal: Floats,
+    coupling: Floats,
+    sign: float,
+    agent_sizes: Floats,
+    event_sizes: Floats,
+    vector: Floats,
+    out: Floats,
+) -> None:
+    statistics, rows, columns = diagonal.shape
+    shared = np.empty(columns)
+    for i in range(rows):
+        for t in range(columns):
+            shared[t] = 0.0
+        for k in range(len(coupling)):
+            own, others, couples = vector[k, i], vector[k, rows:], coupling[k, i]
+            for t in range(columns):
+                shared[t] += sign * couples[t] * (own + others[t])
+        for k in range(statistics):
+            own, others, spread = vector[k, i], vector[k, rows:], diagonal[k, i]
+            couples = coupling[k, i] if len(coupling) else shared
+            size, events_out, total = agent_sizes[i], out[k, rows:], 0.0
+            for t in range(columns):
+                change = spread[t] * (own + others[t]) + couples[t] * shared[t]
+                change *= size * event_sizes[t]
+                events_out[t] += change
+                total += change
+            out[k, i] += total
