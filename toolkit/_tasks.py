@@ -1,5 +1,6 @@
 """Running many short tasks: threads or a cluster, progress, and Ctrl-C between tasks."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -34,12 +35,15 @@ def track(steps: Iterable[Result], total: int, label: str, progress: bool) -> It
         for done, step in enumerate(steps, 1):
             listener(label, done, total)
             yield step
-    elif progress and total > 1:
-        from tqdm import tqdm
+        return
+    # Not tqdm's own delay: in a notebook it would make a widget for every short job.
+    remaining, start = iter(steps), time.monotonic()
+    for done, step in enumerate(remaining, 1):
+        yield step
+        if progress and done < total and time.monotonic() > start + 1:
+            from tqdm.auto import tqdm
 
-        yield from tqdm(steps, desc=label, total=total, delay=1, leave=False)
-    else:
-        yield from steps
+            yield from tqdm(remaining, desc=label, total=total, initial=done, leave=False)
 
 
 def run_tasks(

@@ -1,0 +1,114 @@
+"""One pair under the magnifying glass."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bilink._checks import check_memory, listing
+from bilink.data import Bipartite
+from bilink.projection.family import Family
+from bilink.projection.methods import describe_family
+from bilink.projection.signs import Opposing
+from bilink.projection.tiles import Floats, Test, Tile
+from bilink.projection.validation import tests_frame
+
+NO_LINK = "none"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PairDetail:
+    """A pair's contingency `table`, its `tests`, and the null `distribution` of each count.
+
+    The distribution is empty under nulls that are sampled, combined or asymptotic.
+    """
+
+    table: pd.DataFrame
+    tests: pd.DataFrame
+    distribution: pd.DataFrame
+    description: str
+
+    def __repr__(self) -> str:
+        return f"{self.table}\n\n{self.tests.to_string(index=False)}\n\n{self.description}"
+
+
+def pair_detail(
+    data: Bipartite,
+    source: Hashable,
+    target: Hashable,
+    null: str | None = None,
+    *,
+    opposing: Opposing = None,
+    signed: bool = False,
+    **options: Any,
+) -> PairDetail:
+    """Explain one pair's tests; the other arguments are those of `project`.
+
+    >>> data = Bipartite.from_matrix([[1, 1, 0, 0], [1, 1, 0, 0]])
+    >>> pair_detail(data, 0, 1, "hypergeometric").distribution["probability"].round(3).tolist()
+    [0.167, 0.667, 0.167]
+    """
+    family = Family.of(data, null, opposing, signed, options)
+    places = data.agents.get_indexer(pd.Index([source, target]))
+    if places.min() < 0 or places[0] == places[1]:
+        raise ValueError(
+            f"source and target must be two different agents; got {source!r} and {target!r}. "
+            f"The agents are {listing(data.agents, 10)}."
+        )
+    codes = data.matrix[places].toarray().astype(np.int64)
+    labels = [*(data.types or ["link"])]
+    labels.append("no link" if NO_LINK in labels else NO_LINK)
+    counts = np.zeros((len(labels),) * 2, dtype=np.int64)
+    np.add.at(counts, tuple(codes - 1), 1)
+    table = pd.DataFrame(counts, pd.Index(labels, name=source), pd.Index(labels, name=target))
+
+    def repeated(times: int) -> Tile:
+        return Tile.listing(
+            np.full(times, places.min()), np.full(times, places.max()), len(data.agents)
+        )
+
+    results, laws = [], [pd.DataFrame({"sign": [1], "overlap": [0], "probability": [0.0]})[:0]]
+    for sign, test in family.build(-1, True).items():
+        observed = test.count(repeated(1))
+        results.append((np.array([sign]), observed, *test.tails(repeated(1), observed, 0.0)))
+        if test.has_distribution:
+            mass = _masses(test, repeated(data.shape[1] + 1), family.signs[sign].lower)
+            shown = np.flatnonzero(mass > 1e-12)
+            overlap = np.arange(min(shown[0], observed[0]), max(shown[-1], observed[0]) + 1)
+            laws.append(
+                pd.DataFrame({"sign": sign, "overlap": overlap, "probability": mass[overlap]})
+            )
+    columns = map(np.concatenate, zip(*results, strict=True))
+    rows = dict(zip(("sign", "observed", "expected", "log10_p"), columns, strict=True))
+    ends = np.full(len(results), places[0]), np.full(len(results), places[1])
+    tests = tests_frame(family, ends, rows)
+    return PairDetail(table, tests, pd.concat(laws, ignore_index=True), describe_family(family))
+
+
+def _masses(test: Test, tile: Tile, lower: bool) -> Floats:
+    """The chances of the counts 0, 1, ..., as differences of tails."""
+    tails = 10 ** test.tails(tile, np.arange(tile.size, dtype=np.int32), 0.0)[1]
+    return np.maximum(np.diff(tails, prepend=0) if lower else -np.diff(tails, append=0), 0)
+
+
+def pair_from_table(table: pd.DataFrame) -> Bipartite:
+    """Two agents, "i" (rows) and "j" (columns), whose events have this contingency table.
+
+    Both axes list the same types, and then "no link" last.
+
+    >>> labels = ["yes", "no", "none"]
+    >>> pair_from_table(pd.DataFrame([[5, 1, 0], [0, 3, 1], [2, 0, 8]], labels, labels)).shape
+    (2, 20)
+    """
+    counts = table.to_numpy(dtype=float)
+    if len(table) < 2 or list(table.index) != list(table.columns):
+        raise ValueError("Rows and columns must list the same types, and then no link last.")
+    if not (np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts))).all():
+        raise ValueError("A contingency table holds whole numbers from 0 up.")
+    check_memory(f"A pair over {counts.sum():,.0f} events", 100 * counts.sum(), "Use fewer.")
+    cells = np.repeat(np.arange(counts.size), counts.ravel().astype(np.int64))
+    codes = (np.array(np.divmod(cells, len(table))) + 1) % len(table)
+    agents, events = pd.Index(["i", "j"]), pd.RangeIndex(len(cells))
+    return Bipartite(codes.astype(np.int8), agents, events, "typed", tuple(table.index[:-1]))

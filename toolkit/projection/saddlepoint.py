@@ -1,0 +1,93 @@
+"""Upper tails of a weighted sum of independent choices of type, as normal scores."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri_exp
+
+from bilink._compile import kernel
+
+Floats = NDArray[np.float64]
+
+NORMAL_BELOW = 1.0  # so near the mean a normal score will do: p is above 0.15
+LEAST_VARIANCE = 1e-9
+
+
+def tail_scores(
+    excess: Floats, weights: Floats, chances: Floats, least: Floats
+) -> tuple[Floats, Floats]:
+    """For each sum, z with P(sum - its mean >= excess) = P(normal >= z), and the sum's deviation.
+
+    Sum j gains `weights[j, k, t]` if event t takes type k. That has the chance `chances[j, k, t]`,
+    raised to `least[k]` and normalised; a type whose `least` is 0 never occurs. Sums may share
+    one row of chances. A sum that cannot vary has the score NaN.
+    """
+    found = np.full((3, len(excess)), np.nan)
+    _saddlepoints(*map(np.ascontiguousarray, (excess, weights, chances, least)), found)
+    deviation, root, curvature = found
+    with np.errstate(divide="ignore", invalid="ignore"):
+        adjusted = root + np.log(curvature / root) / root  # Barndorff-Nielsen's r*
+    # At the edge of the support r* breaks down, and Chernoff's bound becomes exact.
+    tail = np.fmax(adjusted, -ndtri_exp(-(root**2) / 2))
+    return np.where(np.isnan(root), excess / deviation, tail), deviation
+
+
+@kernel
+def _saddlepoints(
+    excess: Floats, weights: Floats, chances: Floats, least: Floats, found: Floats
+) -> None:
+    n_sums, n_types, n_events = weights.shape
+    law = np.empty((n_events, n_types))
+    drop = np.empty((n_events, n_types))  # from the event's largest weight, so exp cannot overflow
+    for j in range(n_sums):
+        row = j % len(chances)
+        used, variance, headroom, step = 0, 0.0, 0.0, 0.0
+        for t in range(n_events):
+            total, top, bottom = 0.0, -math.inf, math.inf
+            for k in range(n_types):
+                law[used, k] = 0.0
+                if least[k] > 0:
+                    law[used, k] = max(chances[row, k, t], least[k])
+                    total += law[used, k]
+                    top, bottom = max(top, weights[j, k, t]), min(bottom, weights[j, k, t])
+            if top > bottom:
+                first, second, scale = 0.0, 0.0, 1 / total
+                for k in range(n_types):
+                    law[used, k] *= scale
+                    drop[used, k] = max(top - weights[j, k, t], 0.0)
+                    first += law[used, k] * drop[used, k]
+                    second += law[used, k] * drop[used, k] ** 2
+                headroom += first
+                variance += second - first**2
+                step = max(step, top - bottom)
+                used += 1
+        if variance < LEAST_VARIANCE:
+            continue
+        found[0, j] = math.sqrt(variance)
+        if excess[j] < NORMAL_BELOW * found[0, j]:
+            continue
+
+        gap = max(headroom - excess[j], 0.0)
+        tilt, low, high = min(excess[j] / variance, 3 / step), 0.0, math.inf
+        for _ in range(100):
+            log_total, mean, variance = 0.0, 0.0, 0.0
+            for t in range(used):
+                total, first, second = 0.0, 0.0, 0.0
+                for k in range(n_types):
+                    mass = law[t, k] * math.exp(-tilt * drop[t, k])
+                    total += mass
+                    first += mass * drop[t, k]
+                    second += mass * drop[t, k] ** 2
+                log_total += math.log(total)
+                mean += first / total
+                variance += second / total - (first / total) ** 2
+            found[1, j] = math.sqrt(max(-2 * (tilt * gap + log_total), 1e-12))
+            # Daniels' lattice form with the widest step: the tail includes the observed value.
+            found[2, j] = -math.expm1(-tilt * step) / step * math.sqrt(max(variance, 0.0))
+            if (mean - gap) ** 2 <= 1e-6 * variance:
+                break
+            low, high = (tilt, high) if mean > gap else (low, tilt)
+            tilt += (mean - gap) / variance
+            if not low < tilt < high:
+                tilt = min((low + high) / 2, 2 * low + 1 / step)

@@ -1,0 +1,161 @@
+"""From a family's tests to the links that survive correction, keeping only candidates."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bilink._checks import check_choice, check_memory
+from bilink.projection.corrections import (
+    CORRECTIONS,
+    STEP_UP,
+    TIE,
+    StepUpHistogram,
+    adjust_smallest,
+    penalty,
+)
+from bilink.projection.family import Family, Tests
+from bilink.projection.network import Network
+from bilink.projection.tiles import Positions, Tile, agents_of
+
+Rows = dict[str, NDArray[Any]]
+"""Columns of tests: pair, sign, observed, expected, log10_p."""
+
+PROVISIONAL_RANK = 200_000  # a step-up correction that keeps fewer tests needs one pass only
+BYTES_PER_LINK = 160  # at the peak, while the edge table is built
+_NO_ROWS: Rows = {
+    "pair": np.empty(0, np.int64),
+    "sign": np.empty(0, np.int8),
+    "observed": np.empty(0, np.int32),
+    "expected": np.empty(0),
+    "log10_p": np.empty(0),
+}
+
+
+def validate(
+    family: Family,
+    build: Callable[[], Tests],
+    alpha: float,
+    correction: str,
+    n_jobs: int,
+    progress: bool,
+) -> Network:
+    if isinstance(alpha, bool) or not isinstance(alpha, Real) or not 0 < alpha < 1:
+        raise ValueError(f"alpha must be a number between 0 and 1; got {alpha!r}.")
+    check_choice("correction", correction, CORRECTIONS)
+    if correction not in STEP_UP:
+        _check_draws(family, alpha, correction)
+    rows = _NO_ROWS
+    if family.n_tests:
+        scan = partial(_scan, family, build(), n_jobs, progress)
+        rows = _candidates(scan, family.n_tests, alpha, correction)
+    adjusted = adjust_smallest(10 ** rows["log10_p"], family.n_tests, correction)
+    kept = np.flatnonzero(adjusted <= alpha * 10**TIE)
+    if not len(kept):
+        _check_draws(family, alpha, correction)
+
+    # One edge per pair, with the sign of its smaller p-value; a tie goes to the positive.
+    kept = kept[np.lexsort((-rows["sign"][kept], rows["log10_p"][kept], rows["pair"][kept]))]
+    _, best, n_passed = np.unique(rows["pair"][kept], return_index=True, return_counts=True)
+    kept = kept[best]
+    ends = agents_of(rows["pair"][kept], family.data.shape[0])
+    edges = tests_frame(family, ends, {name: column[kept] for name, column in rows.items()})
+    edges["p_adjusted"] = np.minimum(adjusted[kept], alpha)
+    edges["ambivalent"] = n_passed > 1
+    return Network(family, float(alpha), correction, edges, ends)
+
+
+def tests_frame(family: Family, ends: tuple[Positions, Positions], rows: Rows) -> pd.DataFrame:
+    """The columns that pair tables and edge tables share."""
+    columns = {
+        "source": family.data.agents.take(ends[0]),
+        "target": family.data.agents.take(ends[1]),
+        "sign": rows["sign"].astype(np.int64),
+        "observed": rows["observed"].astype(np.promote_types(rows["observed"].dtype, np.int64)),
+        "expected": rows["expected"],
+        "p_value": 10 ** rows["log10_p"],
+        "log10_p": rows["log10_p"],
+    }
+    return pd.DataFrame(columns, copy=False)
+
+
+def _candidates(
+    scan: Callable[..., tuple[Rows, Positions]], n_tests: int, alpha: float, correction: str
+) -> Rows:
+    """All tests up to a cutoff that no kept test exceeds."""
+    if correction in STEP_UP:
+        histogram = StepUpHistogram(n_tests, alpha, correction)
+        provisional = histogram.first_step + math.log10(min(PROVISIONAL_RANK, n_tests))
+        rows, counts = scan(provisional, histogram)
+        cutoff = histogram.cutoff(counts)
+        return rows if cutoff <= provisional else scan(cutoff)[0]
+    if correction == "holm":  # while under half are kept, no step is above twice the first
+        rows, _ = scan(math.log10(min(alpha, 2 * alpha / n_tests)))
+        return rows if 2 * len(rows["pair"]) < n_tests else scan(math.log10(alpha))[0]
+    return scan(math.log10(alpha / penalty(n_tests, correction)))[0]
+
+
+def _scan(
+    family: Family,
+    tests: Tests,
+    n_jobs: int,
+    progress: bool,
+    cutoff: float,
+    histogram: StepUpHistogram | None = None,
+) -> tuple[Rows, Positions]:
+    """The tests with log10 p up to `cutoff`, and the histogram's counts over all tests."""
+    found, n_found = [_NO_ROWS], 0
+    counts = np.zeros(histogram.n_bins if histogram else 0, dtype=np.int64)
+    scan_tile = partial(_scan_tile, cutoff + 2 * TIE, histogram)
+    for tile_rows, tile_counts in family.map_tiles(scan_tile, tests, n_jobs, progress):
+        found += tile_rows
+        counts += tile_counts
+        n_found += sum(len(rows["pair"]) for rows in tile_rows)
+        check_memory(
+            f"The {n_found:,} links found so far",
+            n_found * BYTES_PER_LINK,
+            "Use a smaller alpha, a stricter correction or a null that explains more.",
+        )
+    return {name: np.concatenate([rows[name] for rows in found]) for name in _NO_ROWS}, counts
+
+
+def _scan_tile(
+    cutoff: float, histogram: StepUpHistogram | None, tests: Tests, tile: Tile
+) -> tuple[list[Rows], Positions | int]:
+    found: list[Rows] = []
+    counts: Positions | int = 0
+    exact_below = histogram.last_step + 2 * TIE if histogram else cutoff
+    for sign, test in tests.items():
+        observed = test.count(tile)
+        expected, log10_p = test.tails(tile, observed, exact_below)
+        hits = np.flatnonzero(log10_p <= exact_below)
+        if histogram:
+            counts += histogram.count(log10_p[hits])
+            hits = hits[log10_p[hits] <= cutoff]
+        if len(hits):
+            columns = (
+                tile.pair_numbers(hits),
+                np.full(len(hits), sign, dtype=np.int8),
+                observed[hits],
+                expected[hits],
+                log10_p[hits],
+            )
+            found.append(dict(zip(_NO_ROWS, columns, strict=True)))
+    return found, counts
+
+
+def _check_draws(family: Family, alpha: float, correction: str) -> None:
+    """A sampled null's smallest p-value is 1 / (1 + draws), which may be too large to pass."""
+    draws = family.settings.get("draws")
+    needed = math.ceil(penalty(family.n_tests, correction) / alpha / 10**TIE) - 1
+    if family.n_tests and isinstance(draws, Real) and 1 <= draws < needed:
+        raise ValueError(
+            f"With {draws:,} draws no p-value is below 1/{draws + 1:,}, too large for a lone link "
+            f"to pass at alpha={alpha:g} with {CORRECTIONS[correction]} over {family.n_tests:,} "
+            f"tests. That takes draws={needed} at least. Or use null='bicm', which is exact."
+        )
