@@ -16,7 +16,7 @@ Values = NDArray[Any]
 
 @dataclass(frozen=True)
 class Links:
-    """A link with chance `link`. The chance of none is kept too: `1 - link` can lose every digit."""
+    """A link with chance `link`. That of none is kept too: `1 - link` can lose every digit."""
 
     link: Floats
     empty: Floats

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from bilink._checks import check_memory
+from bilink._checks import check_choice, check_memory
 from bilink.data import Bipartite
 from bilink.models.catalogue import MODELS
 from bilink.models.grid import Floats, Grid, Integers
 from bilink.models.laws import FixedWeights, Links, Types
 from bilink.models.sampling import draw_matrix
+from bilink.models.totals import degrees
 
 Seed = int | np.random.SeedSequence | np.random.Generator | None
 
@@ -108,7 +109,7 @@ class Model:
     def classes(self) -> tuple[Integers, Integers, Floats]:
         """Link probabilities in compact form, which suits data of any size.
 
-        Returns each agent's class, each event's class, and the probability for each pair of classes.
+        Returns each agent's class, each event's class, and the chance for each pair of classes.
 
         >>> import bilink
         >>> bilink.reconstruct([1, 1], [1, 1, 0], model="bicm").classes()
@@ -133,6 +134,31 @@ class Model:
     def variances(self) -> pd.DataFrame:
         """The variance of each cell's weight."""
         return self._frame(self._law.variance() * (self.unit or 1) ** 2)
+
+    def node_totals(self, layer: str = "agents") -> pd.DataFrame:
+        """The expected and, where known, observed degree and strength of "agents" or "events".
+
+        >>> import bilink
+        >>> bilink.fit(bilink.Bipartite.from_matrix([[1, 1], [1, 0]]), "birg").node_totals()
+           degree  expected_degree
+        0     2.0              1.5
+        1     1.0              1.5
+        """
+        check_choice("layer", layer, ("agents", "events"))
+        side = int(layer == "events")
+        classes = self.classes()[side]
+
+        def expected(cells: Floats) -> Floats:
+            return self._grid.split(self._grid.totals(cells))[side].ravel()[classes]
+
+        columns = {"expected_degree": expected(self._law.link)}
+        if self.data is not None:
+            columns = {"degree": degrees(self.data.matrix)[side], **columns}
+        if self._labels.kind == "weighted":
+            if self.data is not None:
+                columns["strength"] = self.data.matrix.sum(axis=1 - side)
+            columns["expected_strength"] = expected(self._law.mean()) * (self.unit or 1)
+        return self._marked(pd.DataFrame(columns, self.events if side else self.agents))
 
     def cell_pvalues(self) -> pd.DataFrame:
         """A row for each link of the data, with its chance of being at least as heavy.
@@ -200,7 +226,7 @@ class Model:
         check_memory(
             f"A dense table of {n:,} agents x {m:,} events",
             n * m * cells[0, 0].nbytes,
-            "classes(), cell_pvalues() and sample() stay sparse.",
+            "Use classes(), node_totals(), cell_pvalues() or sample(), which stay small.",
         )
         return cells.take(self._grid.event_class, axis=1).take(self._grid.agent_class, axis=0)
 

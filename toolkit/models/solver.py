@@ -18,6 +18,7 @@ _MOST_STEPS = 300
 _MOST_HALVINGS = 60
 _MOST_PRODUCTS = 500
 _ROUNDING = 1e-13
+_RIDGE = 1e-20
 
 
 class Moments(NamedTuple):
@@ -31,7 +32,7 @@ class Moments(NamedTuple):
     mean: Floats
     diagonal: Floats
     coupling: Floats = np.empty((0, 0, 0))
-    sign: float = 1.0
+    sign: float = 0.0
 
 
 Family = Callable[[Floats], Moments]
@@ -73,18 +74,18 @@ def _newton_step(
 ) -> Floats:
     """Solve Newton's equations to a relative accuracy, by diagonally scaled conjugate gradients."""
     _, _, diagonal, coupling, sign = moments
-    variance = diagonal + sign * coupling**2 if len(coupling) else diagonal
-    curvature = sizes * grid.totals(variance)
+    # Only the positive part: one outcome being near certain must not blow up the scaling.
+    curvature = sizes * grid.totals(diagonal + coupling**2 if sign > 0 else diagonal)
     free = (curvature > 0) & (grid.targets > 0)
     # A total far below its target would overshoot: damp it by as much as it falls short.
-    damping = np.where(free, curvature * np.maximum(grid.targets / fitted - 1, _ROUNDING), 0)
+    damping = np.where(free, curvature * np.maximum(grid.targets / fitted - 1.5, _RIDGE), 0)
     scale = np.where(free, 1 / (curvature + damping), 0)
 
     step = np.zeros_like(fitted)
     remainder = sizes * (grid.targets - fitted)
     direction = scale * remainder
     error = np.vdot(remainder, direction)
-    goal = accuracy**2 * error
+    goal = max(accuracy**2 * error, np.sum(scale * (_ROUNDING / 10 * sizes * fitted) ** 2))
     for _ in range(_MOST_PRODUCTS):
         product = damping * direction
         _add_hessian_product(

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from bilink.models.boundary import stuck_cells
-from bilink.models.grid import Floats, Grid, Mask, relative_error
+from bilink.models.grid import Floats, Grid, Integers, Mask, relative_error
 from bilink.models.laws import Solution, Types
 from bilink.models.solver import Moments, solve
 from bilink.models.totals import Totals
@@ -51,7 +51,7 @@ def _type_counts(matrix: csr_array, n_types: int) -> tuple[Floats, Floats]:
     return of_agents, of_events
 
 
-def _counts_on(grid: Grid, matrix: csr_array, n_types: int) -> Floats:
+def _counts_on(grid: Grid, matrix: csr_array, n_types: int) -> Integers:
     size = grid.shape[0] * grid.shape[1]
     places = (matrix.data.astype(np.intp) - 1) * size + grid.cells_of(matrix)
     return np.bincount(places, minlength=n_types * size).reshape(n_types, *grid.shape)
@@ -68,7 +68,7 @@ def _fit_outcomes(grid: Grid, seen: Mask) -> Floats:
     family = partial(_categorical, absent=absent)
     agents, events = grid.split(np.log(np.maximum(grid.targets, 1)))
     agents = agents - np.log(np.maximum(grid.agent_sizes @ grid.split(grid.targets)[0], 1))[:, None]
-    allowed = np.logical_and(*grid.split(grid.targets > 0)) & ~absent
+    allowed = np.logical_and(*grid.split(grid.targets)) & ~absent
     while True:
         _strike_stuck(allowed, seen)
         natural = np.where(allowed, agents + events, -np.inf)

@@ -123,7 +123,7 @@ def _starting_rates(
 
     Newton steps can only double a rate, and real rates span twelve orders of magnitude.
     """
-    link = np.logical_and(*grid.split(grid.targets[-1] > 0)) * 1.0 if link is None else link
+    link = np.logical_and(*grid.split(grid.targets[-1])) * 1.0 if link is None else link
     cells, active = grid.totals(link), grid.targets[-1] > 0
     with np.errstate(divide="ignore", invalid="ignore"):
         wanted = np.where(active, rate_of(grid.targets[-1] / cells), np.inf)
@@ -167,4 +167,5 @@ def _hurdle(natural: Floats) -> Moments:
         np.stack([link, link * excess]),
         np.stack([np.zeros_like(link), link * excess * (1 + excess)]),
         np.stack([spread, spread * excess]),
+        1.0,
     )
