@@ -78,9 +78,15 @@ def code_types(values: Sequence[Any], absent: Any) -> tuple[Array, tuple[Any, ..
     return np.array([*lookup, 0], dtype=np.int8), tuple(labels)
 
 
-def to_weights(cells: Any, absent: Any, negative: str, name: Callable[[Array], str]) -> Array:
-    """Finite, non-negative weights, with 0 for no link; `name` describes a mask of cells."""
-    check_choice("negative", negative, ("error", "clip"))
+def to_weights(
+    cells: Any, absent: Any, negative: str | None, name: Callable[[Array], str]
+) -> Array:
+    """Finite, non-negative weights, with 0 for no link; `name` describes a mask of cells.
+
+    `negative` is None where the caller offers no choice about negative values.
+    """
+    if negative is not None:
+        check_choice("negative", negative, ("error", "clip"))
     values = pd.Series(cells)
     if absent is not None or values.dtype.kind not in "biuf":
         codes, distinct = pd.factorize(values)
@@ -96,11 +102,9 @@ def to_weights(cells: Any, absent: Any, negative: str, name: Callable[[Array], s
     weights = values.to_numpy(dtype=float, na_value=0.0)
     if np.isinf(weights).any():
         raise ValueError(f"Weights must be finite; see {name(np.isinf(weights))}.")
-    if negative == "error" and (weights < 0).any():
-        raise ValueError(
-            f"Weights are negative in {name(weights < 0)}. "
-            'Correct them, or pass negative="clip" to count them as no link.'
-        )
+    if negative != "clip" and (weights < 0).any():
+        way_out = ', or pass negative="clip" to count them as no link' if negative else ""
+        raise ValueError(f"Weights are negative in {name(weights < 0)}. Correct them{way_out}.")
     return np.asarray(np.maximum(weights, 0))
 
 

@@ -72,7 +72,7 @@ def _borrow(frame: pd.DataFrame, names: list[Any], ids: Columns, table: Any, lay
     return frame
 
 
-def event_times(frame: pd.DataFrame, events: Layer, time: Any, dayfirst: bool | None) -> Series:
+def _event_times(frame: pd.DataFrame, events: Layer, time: Any, dayfirst: bool | None) -> Series:
     """The earliest time of each event, which must not span several days."""
     name = find_column(frame, time)
     spans = to_times(frame[name], dayfirst).groupby(events.codes).agg(["min", "max"])
@@ -107,7 +107,20 @@ def _are_iso_dates(labels: Series) -> bool:
     return bool(labels.astype(str).str.match(r"\d{4}-\d\d-\d\d").all())
 
 
-def _clash(frame: pd.DataFrame, agents: Layer, events: Layer, cell: int) -> str:
+def ordered_layers(
+    frame: pd.DataFrame, agent: Columns, event: Columns, time: Any, dayfirst: bool | None
+) -> tuple[Layer, Layer, "Series | None"]:
+    """A table's agents, its events in order, and their times."""
+    agents, events = Layer(frame, agent), Layer(frame, event)
+    times = None if time is None else _event_times(frame, events, time, dayfirst)
+    order = _event_order(events, times)
+    if (np.diff(order) < 0).any():
+        events.reorder(order)
+    return agents, events, None if times is None else times.iloc[order]
+
+
+def name_cell(frame: pd.DataFrame, agents: Layer, events: Layer, cell: int) -> str:
+    """Name a cell and its rows for a message."""
     agent, event = divmod(cell, len(events.labels))
     rows = name_rows(frame, (agents.codes == agent) & (events.codes == event))
     return f"agent {listing([agents.labels[agent]])} and event {listing([events.labels[event]])} ({rows})"
@@ -126,7 +139,7 @@ def _assemble(
     shared = rows["cell"][rows["cell"].duplicated()].unique()
     if not len(shared):
         return sparse.csr_array((rows["value"], divmod(rows["cell"].to_numpy(), shape[1])), shape)
-    first = _clash(frame, agents, events, int(shared[0]))
+    first = name_cell(frame, agents, events, int(shared[0]))
     others = f", and for {len(shared) - 1:,} more" * (len(shared) > 1)
     if kind == "typed":
         raise ValueError(
@@ -178,11 +191,7 @@ def table_parts(
 
     if duplicates == "split":
         event = list(dict.fromkeys([*find_columns(frame, event), find_column(frame, time)]))
-    agents, events = Layer(frame, agent), Layer(frame, event)
-    times = None if time is None else event_times(frame, events, time, dayfirst)
-    order = _event_order(events, times)
-    if (np.diff(order) < 0).any():
-        events.reorder(order)
+    agents, events, times = ordered_layers(frame, agent, event, time, dayfirst)
     agents.describe(frame, agent_attributes, "agent", events.codes)
     events.describe(frame, event_attributes, "event", agents.codes)
 
@@ -208,5 +217,5 @@ def table_parts(
         "types": types,
         "agent_attributes": agents.attributes,
         "event_attributes": events.attributes,
-        "times": None if times is None else times.iloc[order],
+        "times": times,
     }

@@ -1,0 +1,242 @@
+"""A simulated parliament and a simulated stock market, with known structure."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from bilink._checks import check_memory
+from bilink.data.bipartite import Bipartite
+from bilink.data.labels import Array, Index
+from bilink.data.spells import Votes, matrix_spells
+from bilink.data.trading import trading_states
+
+_PARTIES = pd.DataFrame(
+    [
+        ("Amber", 42, "government", 0.8, 0.5, 0.93),
+        ("Birch", 18, "government", 0.9, -0.8, 0.90),
+        ("Coral", 16, "government", 0.2, -0.3, 0.86),
+        ("Dune", 30, "opposition", -0.9, -0.2, 0.92),
+        ("Elm", 21, "opposition", -0.5, 0.9, 0.88),
+        ("Fern", 14, "opposition", -0.4, -0.9, 0.86),
+    ],
+    columns=["party", "seats", "coalition", "economic", "social", "discipline"],
+)
+_CATEGORIES = {
+    "household": 0.78,
+    "company": 0.12,
+    "financial": 0.05,
+    "foreign": 0.02,
+    "non-profit": 0.02,
+    "government": 0.01,
+}
+_YES, _NO, _ABSTAIN = 1, 2, 3
+_VOTES_PER_SITTING = 12
+
+
+def _check_count(name: str, value: int, least: int, most: float = np.inf) -> None:
+    if not isinstance(value, int | np.integer) or not least <= value <= most:
+        limit = f" and at most {most}" if most < np.inf else ""
+        raise ValueError(f"{name} must be a whole number, at least {least}{limit}; got {value!r}.")
+
+
+def _numbered(word: str, count: int) -> Index:
+    return pd.Index(
+        [f"{word} {n:0{len(str(count))}}" for n in range(1, count + 1)], name=word.lower()
+    )
+
+
+def _ballots(support: Array, rng: np.random.Generator) -> Array:
+    return np.select(
+        [support + rng.normal(0, 0.3, support.shape) > 0, support < -0.8], [_YES, _NO], _ABSTAIN
+    )
+
+
+def _support(n_events: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """How much each party likes each motion, and what kind of motion it is."""
+    topic = rng.choice(3, n_events, p=[0.4, 0.35, 0.25])
+    places = _PARTIES[["economic", "social"]].to_numpy()
+    governs = np.where(_PARTIES["coalition"] == "government", 1.0, -1.0)[:, None]
+    proposer = rng.choice([1, -1], n_events, p=[0.7, 0.3])
+    routine = rng.normal(2, 0.4, n_events)
+    contested = 0.2 + proposer * governs * rng.uniform(0.5, 1.6, n_events)
+    cross_cutting = 0.3 + places @ rng.normal(0, 0.9, (2, n_events))
+    noise = rng.normal(0, 0.45, (len(_PARTIES), n_events))
+    kinds = np.array(["routine", "contested", "cross-cutting"])[topic]
+    return np.choose(topic, [routine, contested, cross_cutting]) + noise, kinds
+
+
+def _attendance(n_members: int, sitting: Array, routine: Array, rng: np.random.Generator) -> Array:
+    """Members miss whole sittings, and drift out of the chamber when little is at stake."""
+    diligence = rng.normal(0, 0.6, (n_members, 1))
+    in_town = rng.random((n_members, sitting[-1] + 1)) < expit(2.3 + diligence)
+    interest = rng.normal(np.where(routine, 1.0, 1.8), 0.6)
+    return np.asarray(
+        in_town[:, sitting] & (rng.random((n_members, len(sitting))) < expit(interest + diligence))
+    )
+
+
+def parliament(
+    seed: int | None = 0,
+    *,
+    n_members: int = 141,
+    n_events: int = 1500,
+    n_switchers: int | None = None,
+) -> Votes:
+    """A simulated parliament: six invented parties, a coalition, absences and lopsided votes.
+
+    In the middle third of the term `n_switchers` (a tenth of the members, unless given) change
+    party, mostly across the aisle. Every other one drifts towards the new party beforehand.
+    Members' attributes are their last `party` and `coalition`, and how they were made to
+    `switch`: "never", "abruptly" or "after drifting".
+
+    >>> data, spells = parliament(seed=0)
+    >>> data.shape, data.types, len(spells)
+    ((141, 1500), ('yes', 'no', 'abstain'), 155)
+    """
+    _check_count("n_members", n_members, 12)
+    _check_count("n_events", n_events, 3)
+    n_switchers = n_members // 10 if n_switchers is None else n_switchers
+    _check_count("n_switchers", n_switchers, 0, n_members)
+    check_memory("Simulating this parliament", 70 * n_members * n_events, "Ask for a smaller one.")
+    rng = np.random.default_rng(seed)
+    seats = _PARTIES["seats"].cumsum() / _PARTIES["seats"].sum()
+    first_party = np.searchsorted(seats, (np.arange(n_members) + 0.5) / n_members)
+    party = np.repeat(first_party[:, None], n_events, axis=1)
+    followed, switch = party.copy(), np.full(n_members, "never", dtype=object)
+    events = np.arange(n_events)
+    for number, member in enumerate(rng.choice(n_members, n_switchers, replace=False)):
+        across = _PARTIES["coalition"] != _PARTIES["coalition"][first_party[member]]
+        odds = np.where(across, 6.0, 1.0) * (_PARTIES.index != first_party[member])
+        new_party = rng.choice(len(_PARTIES), p=odds / odds.sum())
+        moment = rng.integers(n_events // 3, 2 * n_events // 3)
+        lead = rng.uniform(0.15, 0.25) * n_events if number % 2 == 0 else 1
+        party[member, moment:] = new_party
+        followed[member, rng.random(n_events) < 1 + (events - moment) / lead] = new_party
+        switch[member] = "abruptly" if number % 2 else "after drifting"
+
+    support, motion = _support(n_events, rng)
+    loyalty = _PARTIES["discipline"].to_numpy()[party] + rng.normal(0, 0.04, (n_members, 1))
+    own_view = 0.6 * support[followed, events] + 0.2 + rng.normal(0, 1, party.shape)
+    ballots = np.where(
+        rng.random(party.shape) < loyalty,
+        _ballots(support, rng)[followed, events],
+        _ballots(own_view, rng),
+    )
+    sitting = events // _VOTES_PER_SITTING
+    ballots *= _attendance(n_members, sitting, motion == "routine", rng)
+    days = np.busday_offset("2020-01-07", sitting, weekmask="Tue Thu")
+    data = Bipartite(
+        ballots,
+        _numbered("Member", n_members),
+        pd.Index(events + 1, name="rollcall"),
+        "typed",
+        ("yes", "no", "abstain"),
+        agent_attributes=_PARTIES.iloc[party[:, -1]][["party", "coalition"]].assign(switch=switch),
+        event_attributes=pd.DataFrame({"motion": motion}),
+        times=days
+        + np.timedelta64(10, "h")
+        + events % _VOTES_PER_SITTING * np.timedelta64(20, "m"),
+        simulated=True,
+    )
+    return Votes(data, matrix_spells(party, data, pd.Index(_PARTIES["party"])))
+
+
+def _draw_states(preferences: Array, n_days: int, rng: np.random.Generator) -> Array:
+    draws = rng.random((len(preferences), n_days), dtype=np.float32)
+    buy, sell = preferences.cumsum(axis=1).T[:2, :, None]
+    return np.asarray(np.int8(1) + (draws > buy) + (draws > sell))
+
+
+def market_volumes(
+    seed: int | None = 0,
+    *,
+    n_investors: int = 3100,
+    n_days: int = 253,
+    n_groups: int = 12,
+    min_days: int = 10,
+) -> pd.DataFrame:
+    """Simulated daily volumes in one stock: investor, day, bought, sold, category and group.
+
+    Activity is heavy-tailed, from `min_days` up. A fifth of the investors belong to planted
+    groups, which act on a common signal and lean towards one category. Groups come in pairs:
+    the second trades against the first. Everyone else (group "none") trades independently.
+
+    >>> list(market_volumes(n_investors=100))
+    ['investor', 'day', 'bought', 'sold', 'category', 'group']
+    """
+    _check_count("n_investors", n_investors, 2)
+    _check_count("n_days", n_days, 1)
+    _check_count("n_groups", n_groups, 0, n_investors)
+    _check_count("min_days", min_days, 1, n_days)
+    check_memory("Simulating this market", 40 * n_investors * n_days, "Ask for a smaller one.")
+    rng = np.random.default_rng(seed)
+    group = np.full(n_investors, -1)
+    category = rng.choice(len(_CATEGORIES), n_investors, p=list(_CATEGORIES.values()))
+    n_active = np.minimum(n_days, min_days * (1 + rng.pareto(1.3, n_investors))).astype(int)
+    states = _draw_states(rng.dirichlet([3, 3, 1], n_investors), n_days, rng)
+    urge = rng.random((n_investors, n_days), dtype=np.float32)
+    if n_groups:
+        members = rng.choice(n_investors, max(n_groups, n_investors // 5), replace=False)
+        sizes = rng.dirichlet(np.full(n_groups, 6))
+        planted = np.append(
+            np.arange(n_groups), rng.choice(n_groups, len(members) - n_groups, p=sizes)
+        )
+        group[members] = planted
+        leaning = np.array([2, 0, 1, 0, 3, 0, 4, 0, 5, 1])[planted % 10]
+        category[members] = np.where(rng.random(len(members)) < 0.6, leaning, category[members])
+        signal = _draw_states(np.tile([0.47, 0.47, 0.06], (n_groups, 1)), n_days, rng)
+        signal *= rng.random(signal.shape) < 0.12
+        signal[1::2] = np.array([0, 2, 1, 0])[signal[: n_groups // 2 * 2 : 2]]
+        heeds = rng.random((len(members), n_days)) < rng.uniform(0.35, 0.9, (len(members), 1))
+        heeds &= signal[planted] > 0
+        states[members] = np.where(heeds, signal[planted], states[members])
+        urge[members] -= heeds
+        n_active[members] = np.minimum(n_days, n_active[members] // 2 + heeds.sum(axis=1))
+    last = np.sort(urge, axis=1)[np.arange(n_investors), np.maximum(n_active, min_days) - 1]
+    investor, day = np.nonzero(urge <= last[:, None])
+
+    state = states[investor, day]
+    size = rng.lognormal(np.where(category == 0, 5.5, 8), 1)[investor] * rng.lognormal(
+        0, 0.7, len(day)
+    )
+    one_sided = np.where(rng.random(len(day)) < 0.85, 1, rng.uniform(0.6, 1, len(day)))
+    share = np.choose(state - 1, [one_sided, 1 - one_sided, rng.uniform(0.47, 0.53, len(day))])
+    groups = ["none", *_numbered("Group", n_groups)]
+    frame = pd.DataFrame(
+        {
+            "investor": pd.Categorical.from_codes(investor, _numbered("Investor", n_investors)),
+            "day": pd.bdate_range("2020-01-02", periods=n_days)[day],
+            "bought": np.rint((size + 50) * share).astype(int),
+            "sold": np.rint((size + 50) * (1 - share)).astype(int),
+            "category": pd.Categorical.from_codes(category[investor], pd.Index(list(_CATEGORIES))),
+            "group": pd.Categorical.from_codes(group[investor] + 1, pd.Index(groups)),
+        }
+    )
+    frame.attrs["simulated"] = True
+    return frame
+
+
+def market(
+    seed: int | None = 0,
+    *,
+    n_investors: int = 3100,
+    n_days: int = 253,
+    n_groups: int = 12,
+    min_days: int = 10,
+) -> Bipartite:
+    """The trading states (b, s, bs) of `market_volumes`, with attributes `category` and `group`.
+
+    >>> market(seed=0).shape
+    (3100, 253)
+    """
+    volumes = market_volumes(
+        seed, n_investors=n_investors, n_days=n_days, n_groups=n_groups, min_days=min_days
+    )
+    return trading_states(
+        volumes,
+        "investor",
+        "day",
+        bought="bought",
+        sold="sold",
+        agent_attributes=["category", "group"],
+    )
