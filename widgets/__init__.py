@@ -1,1 +1,11 @@
 """Charts and widgets."""
+
+from bilink.widgets._picture import Picture
+from bilink.widgets.layout import network_layout
+from bilink.widgets.network_view import NetworkView
+
+__all__ = [
+    "NetworkView",
+    "Picture",
+    "network_layout",
+]

@@ -1,0 +1,115 @@
+"""A `Network` or a networkx graph, read into the arrays that are laid out and drawn."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+import bilink
+from bilink._checks import TooLargeError, listing
+
+MOST_NODES = 100_000
+MOST_EDGES = 500_000
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Nodes by position, and edges as pairs of positions, the most significant first."""
+
+    nodes: pd.DataFrame
+    edges: pd.DataFrame  # as the user knows it, in the user's order
+    rows: NDArray[np.intp]  # each pair's row of `edges`
+    pairs: NDArray[np.intp]
+    sign: NDArray[np.int8]
+    log10_p: NDArray[np.float32]  # zeros where the edges were not tested
+    simulated: bool
+
+    @cached_property
+    def linked(self) -> NDArray[np.bool_]:
+        """Whether each node has a link."""
+        return np.bincount(self.pairs.ravel(), minlength=len(self.nodes)) > 0
+
+    @property
+    def tested(self) -> bool:
+        """Whether the edges have p-values."""
+        return "log10_p" in self.edges
+
+    def edge_between(self, source: Hashable, target: Hashable) -> int | None:
+        """The position of the edge that joins two labels, if one does."""
+        ends = np.sort(self.nodes.index.get_indexer(flat_index([source, target])))
+        found = np.flatnonzero((np.sort(self.pairs, axis=1) == ends).all(axis=1))
+        return int(found[0]) if len(found) else None
+
+
+def flat_index(labels: Iterable[Hashable]) -> pd.Index:
+    """An index that holds tuples as labels, not as levels."""
+    return pd.Index(list(labels), dtype=object, tupleize_cols=False)
+
+
+def listed(labels: Any) -> list[Hashable]:
+    """Several labels, or one, as a list."""
+    return list(labels) if pd.api.types.is_list_like(labels) else [labels]
+
+
+def locate(index: pd.Index, labels: Iterable[Hashable], what: str = "nodes") -> NDArray[np.intp]:
+    """The positions of labels, refusing unknown ones."""
+    wanted = flat_index(labels)
+    found = index.get_indexer(wanted)
+    if (found < 0).any():
+        raise ValueError(
+            f"These are not among the {what}: {listing(wanted[found < 0], 5)}. "
+            f"Use labels such as {listing(index, 3)}."
+        )
+    return found
+
+
+def read_graph(network: Any) -> Graph:
+    """Read a `Network`, a networkx graph, or None for an empty view."""
+    network = nx.Graph() if network is None else network
+    if isinstance(network, nx.Graph):
+        _check_size(len(network), network.number_of_edges())
+        nodes, edges = _frames(network)
+        simulated = bool(network.graph.get("simulated"))
+    elif isinstance(network, bilink.Network):
+        _check_size(len(network.agents), len(network.edges))
+        nodes, edges, simulated = network.nodes, network.edges, network.simulated
+    else:
+        raise TypeError(
+            f"Expected a Network or a networkx graph; got {type(network).__name__}. "
+            "bilink.project(data, null=...) makes a Network from data."
+        )
+    log10_p = np.asarray(edges.get("log10_p", np.zeros(len(edges))), np.float32)
+    if not np.isfinite(log10_p).all():
+        raise ValueError("log10_p must be a finite number on every edge, or be left out.")
+    rows = np.argsort(log10_p, kind="stable")
+    ends = [nodes.index.get_indexer(pd.Index(edges[end])) for end in ("source", "target")]
+    sign = np.where(np.asarray(edges.get("sign", np.ones(len(edges))), float) < 0, -1, 1)
+    pairs = np.column_stack(ends)[rows]
+    return Graph(nodes, edges, rows, pairs, sign[rows].astype(np.int8), log10_p[rows], simulated)
+
+
+def _check_size(n_nodes: int, n_edges: int) -> None:
+    if n_nodes > MOST_NODES or n_edges > MOST_EDGES:
+        raise TooLargeError(
+            f"This network has {n_nodes:,} nodes and {n_edges:,} links; a view draws at most "
+            f"{MOST_NODES:,} and {MOST_EDGES:,}. Project with a smaller alpha or on fewer agents "
+            '(data.select), or open the file from net.save("net.graphml") in Gephi.'
+        )
+
+
+def _frames(graph: nx.Graph) -> tuple[pd.DataFrame, pd.DataFrame]:
+    nodes = pd.DataFrame([values for _, values in graph.nodes(data=True)], index=range(len(graph)))
+    nodes.index = flat_index(graph).infer_objects()
+    if "degree" not in nodes:
+        nodes["degree"] = [degree for _, degree in graph.degree]
+    links = list(graph.edges(data=True))
+    edges = pd.DataFrame([link[2] for link in links], index=range(len(links)))
+    edges = edges.drop(columns=["source", "target"], errors="ignore")
+    for place, end in enumerate(("source", "target")):
+        edges.insert(place, end, flat_index(link[place] for link in links).infer_objects())
+    return nodes, edges

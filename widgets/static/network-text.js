@@ -1,0 +1,90 @@
+// The words of the network view: tooltips, the legend and the significance slider.
+
+import { counted, element, formatCount, shorten } from "./dom.js";
+
+/** A p-value from its logarithm, which stays finite where the value itself underflows. */
+function formatP(log10p) {
+  if (log10p > -3) return (10 ** log10p).toPrecision(2);
+  const exponent = Math.floor(log10p + 0.0022);
+  return `${+(10 ** (log10p - exponent)).toFixed(1)}e${exponent}`;
+}
+
+export function nodeLines({ scene }, node) {
+  const [label, id] = [scene.labels[node], scene.ids[node]];
+  const values = scene.columns.map(({ name, texts, codes }) => [name, texts[codes[node]]]);
+  const lines = values.filter(([, text]) => text !== label || label === id).map((pair) => pair.join(": "));
+  return [label === id ? label : `${label} (${id})`, ...lines.slice(0, 12)].map((line) => shorten(line, 120));
+}
+
+export function edgeLines(graph, edge) {
+  const { labels, sign, log10p, tested, tenths } = graph.scene;
+  const lines = [graph.ends(edge).map((node) => shorten(labels[node], 60)).join(" — ")];
+  const kind = sign[edge] < 0 ? "Negative link" : "Positive link";
+  if (tested || sign.includes(-1)) lines.push(tested ? `${kind}, p = ${formatP(log10p[edge])}` : kind);
+  if (tenths) {
+    const [observed, expected] = [tenths[edge] / 10, tenths[sign.length + edge] / 10];
+    lines.push(`Observed ${formatCount(observed)}, expected ${expected ? formatCount(expected) : "under 0.1"}`);
+  }
+  return lines;
+}
+
+/** `choose(column name, level, adding)` is called when a category's key is pressed. */
+export function legendEntries(graph, state, groups, choose) {
+  const { palette, sign, tested } = graph.scene;
+  const positives = graph.edges.length - graph.negatives;
+  const entries = [];
+  if (!graph.edges.length) entries.push({ text: graph.count ? "No links" : "No nodes" });
+  if (positives) {
+    const text = sign.includes(-1) ? `${formatCount(positives)} positive` : counted(positives, "link");
+    entries.push({ text, color: palette.positive, dash: [] });
+  }
+  if (graph.negatives) {
+    entries.push({ text: `${formatCount(graph.negatives)} negative`, color: palette.negative, dash: palette.dash });
+  }
+  const [color, size] = [graph.column(state.get("color")), graph.column(state.get("size"))];
+  if (color) entries.push({ text: `${color.name}:` });
+  for (const [level, text] of color?.color_key ?? []) {
+    const select = color.categorical && ((event) => choose(color.name, level, event.shiftKey));
+    entries.push({ text, color: color.colors[level], shape: color.shapes[level], choose: select });
+  }
+  if (size) entries.push({ text: `${size.name}:` });
+  for (const level of size?.size_key ?? []) {
+    const radius = graph.usualRadius * size.sizes[level];
+    entries.push({ text: size.texts[level], color: palette.neutral, shape: "circle", radius });
+  }
+  for (const { name, color, dash, pairs } of groups) {
+    if (name) entries.push({ text: name, color, ...(pairs ? { dash } : { shape: "circle" }) });
+  }
+  const limit = state.get("max_log10_p");
+  if (tested && limit !== null) entries.push({ text: `p ≤ ${formatP(limit)}` });
+  return entries;
+}
+
+/** Steps are equal shares of the links, since p-values span hundreds of orders of magnitude. */
+export function significanceSlider(state) {
+  let limits = [null];
+  const input = element("input", {
+    type: "range",
+    min: 0,
+    "aria-label": "Significance",
+    input: () => state.set("max_log10_p", limits[input.value]),
+  });
+  const output = element("span", { class: "bilink-limit" });
+  const label = element("label", { title: "Keep only the most significant links" }, "Significance", input, output);
+  const update = () => {
+    const limit = state.get("max_log10_p");
+    input.value = limit === null ? 0 : limits.findLastIndex((step) => step === null || step >= limit);
+    output.textContent = limit === null ? "all links" : `p ≤ ${formatP(limit)}`;
+    input.setAttribute("aria-valuetext", output.textContent);
+  };
+  state.watch(["max_log10_p"], update);
+  label.offer = ({ log10p, tested }) => {
+    const roundedUp = (value) => (value < -20 ? Math.ceil(value) : Math.ceil(10 * value) / 10);
+    const share = (step) => roundedUp(log10p[Math.floor(((log10p.length - 1) * (99 - step)) / 100)]);
+    label.hidden = !tested || !log10p.length;
+    limits = [null, ...new Set(Array.from({ length: label.hidden ? 0 : 100 }, (_, step) => share(step)))];
+    input.max = limits.length - 1;
+    update();
+  };
+  return label;
+}
