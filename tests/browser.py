@@ -94,7 +94,6 @@ def lab_server(folder):
         *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"),
         *("--ip=127.0.0.1", "--port=0", "--LabApp.expose_app_in_browser=True"),
         "--LabApp.extension_manager=readonly",
-        "--ServerApp.jpserver_extensions=jupyter_lsp=False",
     ]
     log = folder / "lab.log"
     with log.open("wb") as output:
