@@ -2,8 +2,21 @@
 
 from bilink.data import datasets
 from bilink.data.bipartite import Bipartite
+from bilink.data.readers import read, read_matrix, read_table
 from bilink.data.shuffling import shuffle
 from bilink.data.spells import Votes, affiliations
 from bilink.data.trading import trading_states
+from bilink.data.voteview import read_voteview
 
-__all__ = ["Bipartite", "Votes", "affiliations", "datasets", "shuffle", "trading_states"]
+__all__ = [
+    "Bipartite",
+    "Votes",
+    "affiliations",
+    "datasets",
+    "read",
+    "read_matrix",
+    "read_table",
+    "read_voteview",
+    "shuffle",
+    "trading_states",
+]

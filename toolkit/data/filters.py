@@ -100,6 +100,8 @@ def conditions(where: Where) -> list[Condition]:
     """The comparisons that a filter is made of; a function has none."""
     if callable(where):
         return []
+    if isinstance(where, Condition):
+        return [where]
     if isinstance(where, Mapping):
         return [Condition(column, "=", as_list(values)) for column, values in where.items()]
     texts = [text for text in as_list(where) if not isinstance(text, str) or text.strip()]

@@ -52,9 +52,20 @@ def flat_index(labels: Any) -> Index:
     return labels if isinstance(labels, pd.Index) else pd.Index(labels, tupleize_cols=False)
 
 
+def _in_order_of_appearance(values: Series) -> tuple[Array, Any]:
+    if isinstance(values.dtype, pd.CategoricalDtype) and len(values):
+        # Categories from a file are in this order already, and checking is quicker than hashing.
+        codes, found = values.array.codes, values.array.categories
+        highest = np.maximum.accumulate(codes)
+        each = np.arange(len(found), dtype=codes.dtype)
+        if np.array_equal(codes.take(highest.searchsorted(each), mode="clip"), each):
+            return codes, found
+    return pd.factorize(values)
+
+
 def factorize(values: Series) -> tuple[Array, Index]:
     """Code values in order of appearance, merging those that match; blanks get -1."""
-    codes, found = pd.factorize(values)
+    codes, found = _in_order_of_appearance(values)
     labels = flat_index(found).rename(values.name)
     if labels.dtype.kind == "f" and (labels % 1 == 0).all() and (abs(labels) <= 2**53).all():
         return codes, labels.astype(np.int64)
@@ -72,7 +83,12 @@ def factorize(values: Series) -> tuple[Array, Index]:
 def first_rows(codes: Array) -> Array:
     """Where each code first occurs, for codes that are numbered in order of appearance."""
     highest = np.maximum.accumulate(codes)
-    return np.searchsorted(highest, np.arange(codes.max(initial=-1) + 1))
+    return np.searchsorted(highest, np.arange(int(codes.max(initial=-1)) + 1))
+
+
+def pair_codes(first: Array, second: Array, n_second: int) -> Array:
+    """One number for each pair of codes, wide enough not to overflow."""
+    return np.asarray(first.astype(np.int64) * n_second + second)
 
 
 def identify(frame: pd.DataFrame, columns: Columns) -> tuple[Array, Index, pd.DataFrame]:
@@ -90,7 +106,7 @@ def identify(frame: pd.DataFrame, columns: Columns) -> tuple[Array, Index, pd.Da
     if len(parts) == 1:
         return codes, labels, pd.DataFrame(index=labels)
     for more_codes, more_labels in parts[1:]:
-        codes, _ = pd.factorize(codes * len(more_labels) + more_codes)
+        codes, _ = pd.factorize(pair_codes(codes, more_codes, len(more_labels)))
     first = first_rows(codes)
     attributes = pd.DataFrame({labels.name: labels[part[first]] for part, labels in parts})
     labels = flat_index(pd.MultiIndex.from_frame(attributes))

@@ -9,7 +9,7 @@ import pandas as pd
 from bilink._checks import listing
 from bilink.data.attributes import merged
 from bilink.data.dates import PERIODS, periods, to_times
-from bilink.data.filters import filter_rows
+from bilink.data.filters import Condition, filter_rows
 from bilink.data.labels import Array, Series, as_list, factorize, locate, matching_columns
 
 
@@ -23,7 +23,7 @@ def chosen_positions(
     if isinstance(choice, slice):
         return np.arange(len(labels))[labels.slice_indexer(choice.start, choice.stop, choice.step)]
     compares = isinstance(choice, str) and choice not in labels and set(choice) & set("=<>[")
-    if compares or isinstance(choice, Mapping):
+    if compares or isinstance(choice, Mapping | Condition):
         table = attributes if times is None else merged(times.to_frame("time"), attributes)
         table = merged(labels.to_frame(name=labels.name or layer), table)
         return filter_rows(table.reset_index(drop=True), choice).index.to_numpy()

@@ -8,7 +8,7 @@ import pandas as pd
 from bilink._checks import listing
 from bilink.data.bipartite import Bipartite
 from bilink.data.filters import Where, filter_rows
-from bilink.data.labels import Array, Columns, Index, factorize, find_column, word_key
+from bilink.data.labels import Array, Columns, Index, factorize, find_column, pair_codes, word_key
 from bilink.data.tables import name_cell, ordered_layers
 
 NO_GROUP = "-"
@@ -90,7 +90,7 @@ def affiliations(
     spelling = {key: code for code, key in reversed(list(enumerate(keys)))} | {NO_GROUP: -1}
     codes = np.array([*(spelling[key] for key in keys), -1])[codes]
 
-    cells = agents.codes * len(events.labels) + events.codes
+    cells = pair_codes(agents.codes, events.codes, len(events.labels))
     order = np.argsort(cells, kind="stable")
     cells, codes = cells[order], codes[order]
     if (clash := (np.diff(cells) == 0) & (np.diff(codes) != 0)).any():

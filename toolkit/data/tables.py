@@ -23,6 +23,7 @@ from bilink.data.labels import (
     locate,
     matching_columns,
     name_rows,
+    pair_codes,
 )
 
 DUPLICATES = ("error", "sum", "drop", "split")
@@ -48,7 +49,9 @@ class Layer:
         for name in find_columns(frame, source):
             codes, values = factorize(frame[name])
             latest = np.full(len(self.labels), -1)
-            np.maximum.at(latest, self.codes, np.where(codes < 0, -1, rank * len(values) + codes))
+            np.maximum.at(
+                latest, self.codes, np.where(codes < 0, -1, pair_codes(rank, codes, len(values)))
+            )
             chosen = np.where(latest < 0, -1, latest % max(len(values), 1))
             column = pd.Series(values).reindex(chosen).set_axis(self.labels)
             self.attributes = merged(self.attributes, column.to_frame(name))
@@ -133,7 +136,7 @@ def _assemble(
     matrix = sparse.csr_array((values, (agents.codes, events.codes)), shape=shape)
     if matrix.nnz == len(values) or kind == "binary" or (kind, duplicates) == ("weighted", "sum"):
         return matrix
-    rows = pd.DataFrame({"cell": agents.codes * shape[1] + events.codes, "value": values})
+    rows = pd.DataFrame({"cell": pair_codes(agents.codes, events.codes, shape[1]), "value": values})
     if kind == "typed" or duplicates == "drop":
         rows = rows.drop_duplicates()
     shared = rows["cell"][rows["cell"].duplicated()].unique()

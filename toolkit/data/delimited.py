@@ -1,0 +1,119 @@
+"""Reading the cells of a text file, all as text, so that no label is altered."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+from collections.abc import Callable, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+
+from bilink._checks import listing
+from bilink.data.labels import matching_columns
+from bilink.data.layout import ROWS_EXAMINED, find_header, find_separator, names_found, split_lines
+
+_WIDEST_FOR_ARROW = 100
+
+
+def _zip_member(file: Path) -> IO[bytes]:
+    with zipfile.ZipFile(file) as archive:
+        names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
+        if len(names) != 1:
+            raise ValueError(f"{file.name} must hold one file, not {listing(names) or 'none'}.")
+        return archive.open(names[0])
+
+
+_OPENERS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zip": _zip_member,
+}
+
+
+def _open(file: Path) -> Any:
+    return _OPENERS.get(file.suffix.lower(), lambda path: path.open("rb"))(file)
+
+
+def read_lines(file: Path, encoding: str, most: int | None = None) -> list[str]:
+    """The lines of a text file, which may be compressed."""
+    with io.TextIOWrapper(_open(file), encoding) as text:
+        lines = [line.strip("\n\ufeff") for line in islice(text, most)]
+    if not any(line.strip(' \t;|,"') for line in lines):
+        raise ValueError(f"{file.name} is empty.")
+    return lines
+
+
+def _even_cells(
+    file: Path, width: int, kept: list[int], skip: int, sep: str, encoding: str
+) -> pd.DataFrame | None:
+    """The cells as categories, read in parallel; None unless all rows are whole and even."""
+    import pyarrow as pa
+    from pyarrow import csv as arrow
+
+    types = {str(at): pa.dictionary(pa.int32(), pa.string()) for at in sorted({*kept, width - 1})}
+    names = [str(at) for at in range(width)]
+    try:
+        with _open(file) as stream:
+            table = arrow.read_csv(
+                stream if file.suffix.lower() in _OPENERS else pa.OSFile(str(file)),
+                arrow.ReadOptions(
+                    skip_rows=skip, column_names=names, encoding=encoding, block_size=1 << 22
+                ),
+                arrow.ParseOptions(delimiter=sep, ignore_empty_lines=False),
+                arrow.ConvertOptions(column_types=types, include_columns=list(types)),
+            )
+    except pa.ArrowInvalid:
+        return None
+    # Arrow lets a quote that is never closed swallow the rest of the file.
+    if not len(table) or "\n" in table.columns[-1][-1].as_py():
+        return None
+    return pd.DataFrame({at: table[str(at)].to_pandas() for at in kept}, copy=False)
+
+
+def read_cells(
+    file: Path, wanted: Sequence[Any], everything: bool, sep: str | None, encoding: str
+) -> tuple[list[str], pd.DataFrame, str]:
+    """The column names, the cells below them (by row number and position) and the separator."""
+    lines = read_lines(file, encoding, ROWS_EXAMINED)
+    if declared := lines[0].lower().startswith("sep=") and lines[0][4:5]:  # Excel's convention
+        sep = sep or declared
+    sep = "\t" if sep in ("\\t", "tab") else sep or find_separator(lines, wanted)
+    if len(sep) != 1:
+        raise ValueError(f"sep must be one character; got {sep!r}.")
+    rows = split_lines(lines, sep)
+    at = find_header(rows, wanted)
+    header, body = rows[at], [row for row in rows[at + 1 :] if any(row)]
+    if body and all(len(row) == len(header) + 1 for row in body) and any(row[-1] for row in body):
+        header = ["", *header]  # R leaves out the cell above the row names
+    width = max(map(len, [header, *rows[at:]]))
+    names = [name.strip() for name in header] + [""] * (width - len(header))
+    # A refusal lists the columns, so all are kept when a wanted one is lacking.
+    everything = everything or names_found(names, wanted) < len(wanted)
+    used = {"", names[0], *(name for want in wanted for name in matching_columns(names, want))}
+    kept = [position for position, name in enumerate(names) if everything or name in used]
+
+    cells = None
+    if width <= _WIDEST_FOR_ARROW and sep != " " and not any(f'{sep} "' in line for line in lines):
+        n_lines = at + 1 + sum(cell.count("\n") for row in rows[: at + 1] for cell in row)
+        cells = _even_cells(file, width, kept, n_lines, sep, encoding)
+    if cells is None:
+        with _open(file) as stream:
+            cells = pd.read_csv(
+                stream,
+                sep=sep,
+                names=range(width),
+                skiprows=at + 1,
+                dtype=object,
+                encoding=encoding,
+                na_filter=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                low_memory=False,
+            )[kept]
+    cells.index = pd.RangeIndex(at + 2, at + 2 + len(cells))
+    return names, cells, sep

@@ -1,0 +1,247 @@
+"""The one way in which files become tables: CSV and its kin, Excel and Parquet."""
+
+import csv
+import lzma
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from bilink._checks import check_choice, listing
+from bilink.data.cells import MISSING
+from bilink.data.delimited import read_cells
+from bilink.data.labels import Array, Index, Series, label_key, name_rows
+from bilink.data.layout import ROWS_EXAMINED, Rows, find_header, names_found
+from bilink.data.numerals import parse_numbers
+
+File: TypeAlias = str | os.PathLike[str]
+
+_EXCEL = (".xlsx", ".xlsm")
+_PARQUET = (".parquet", ".pq")
+_OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".dta", ".sav", ".rds", ".rdata", ".json", ".numbers")
+_INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,17})")
+_CODE = re.compile(r"0[0-9]|[0-9]{19}")
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file's cells under its header, indexed by row number, and how it writes numbers."""
+
+    frame: pd.DataFrame
+    is_text: bool = True
+    decimal: str | None = None
+    commas_likely: bool = False
+
+    def numbers(self, texts: Any, name: object) -> Array:
+        """The number in each text, or NaN."""
+        return parse_numbers(texts, self.decimal, self.commas_likely, name)
+
+    def amounts(self, texts: Any, name: object) -> Array:
+        """Numbers, with any other text left in place to be matched or refused."""
+        numbers = self.numbers(texts, name)
+        other = np.isnan(numbers) & np.asarray(texts != "")
+        return np.where(other, texts, numbers) if other.any() else numbers
+
+    def values(self, column: Series) -> Series:
+        """A column as numbers if that is all it holds, else as text; blanks are missing."""
+        codes, found = pd.factorize(column)
+        labels = as_labels(found)
+        if labels.dtype.kind == "O":
+            texts = np.asarray(labels.fillna(""), dtype=object)
+            given = np.array([text.casefold() not in MISSING for text in texts], dtype=bool)
+            if given.any() and not any(_CODE.match(t) or t[0].isalpha() for t in texts[given]):
+                numbers = self.numbers(texts, f"Column {column.name!r}")
+                if not np.isnan(numbers[given]).any():
+                    labels = pd.Index(numbers)
+        return pd.Series(labels.take(codes), index=column.index)
+
+
+def as_labels(texts: Any) -> Index:
+    """Texts as whole numbers if all are plainly that, so that 007 and NA stay as they are."""
+    cells = [text.strip() for text in np.asarray(texts, dtype=object)]
+    keys = [label_key(cell) if "." in cell else cell for cell in cells]
+    if cells and all(_INTEGER.fullmatch(key) for key in keys):
+        return pd.Index(np.array(keys).astype(np.int64))
+    return pd.Index([cell or None for cell in cells])
+
+
+def as_categories(column: Series) -> Series:
+    """`as_labels` for a long column of few values, without expanding it."""
+    cells = pd.Categorical(column)
+    given = np.flatnonzero([bool(text.strip()) for text in cells.categories.tolist()])
+    lookup = np.full(len(cells.categories), -1, dtype=cells.codes.dtype)
+    lookup[given], labels = pd.factorize(as_labels(cells.categories[given]))
+    codes = cells.codes if len(labels) == len(lookup) else lookup[cells.codes]
+    values = pd.Categorical.from_codes(codes, labels, validate=False)
+    return pd.Series(values, index=column.index)
+
+
+def existing(path: File) -> Path:
+    """The path of a file that is there."""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(
+            f"Expected the path of a file, got {type(path).__name__}. "
+            "For data in memory, use Bipartite.from_table or Bipartite.from_matrix."
+        )
+    file = Path(path).expanduser()
+    if not file.is_file():
+        raise ValueError(f"There is no file {file.absolute()}.")
+    return file
+
+
+@contextmanager
+def naming_faults(file: Path) -> Iterator[None]:
+    """Turn what goes wrong in reading a file into a message with the cause and the fix."""
+    try:
+        yield
+    except UnicodeError:
+        raise ValueError(
+            f"{file.name} is not text in the expected encoding. Save it as UTF-8, or name its "
+            'encoding, such as encoding="cp1252" or encoding="utf-16".'
+        ) from None
+    except pd.errors.EmptyDataError:
+        raise ValueError(f"{file.name} is empty.") from None
+    except (pd.errors.ParserError, csv.Error) as error:
+        cause = str(error).split("error: ")[-1].strip()
+        raise ValueError(
+            f"{file.name} is not an even table: {cause}. Put quotes around values that hold the "
+            "separator, and close every quote."
+        ) from None
+    except (
+        OSError,
+        EOFError,
+        LookupError,
+        zipfile.BadZipFile,
+        lzma.LZMAError,
+        zlib.error,
+    ) as error:
+        raise ValueError(f"{file.name} cannot be read: {error}.") from None
+
+
+def _cell_text(cell: object) -> str:
+    return label_key(cell) if isinstance(cell, date) else "" if cell != cell else str(cell)
+
+
+def _read_excel(
+    file: Path, wanted: Sequence[Any], sheet: str | int | None
+) -> tuple[list[str], pd.DataFrame]:
+    with naming_faults(file), pd.ExcelFile(file, engine="openpyxl") as book:
+
+        def rows(name: str | int, most: int | None = None) -> Rows:
+            cells = pd.read_excel(
+                book, name, header=None, dtype=object, na_filter=False, nrows=most
+            )
+            return [list(map(_cell_text, row)) for row in cells.to_numpy()]
+
+        names = book.sheet_names
+        if sheet is not None:
+            check_choice(
+                "sheet", sheet, [*names, *range(len(names))] if isinstance(sheet, int) else names
+            )
+        heads = {name: rows(name, ROWS_EXAMINED) for name in (names if sheet is None else [sheet])}
+        merits = {
+            name: (max(names_found(row, wanted) for row in head), len(head[0]) > 1)
+            for name, head in heads.items()
+            if any(cell.strip() for row in head for cell in row)
+        }
+        fitting = [name for name in merits if merits[name] == max(merits.values())]
+        if len(fitting) != 1:
+            raise ValueError(
+                f"{file.name} has tables in the sheets {listing(fitting)}: choose one with sheet=."
+                if fitting
+                else f"{file.name} is empty."
+            )
+        at, table = find_header(heads[fitting[0]], wanted), rows(fitting[0])
+    index = pd.RangeIndex(at + 2, len(table) + 1)
+    cells = pd.DataFrame(table[at + 1 :], index, range(len(table[at])), dtype=object)
+    return [name.strip() for name in table[at]], cells
+
+
+def _blank(column: Series) -> Array:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        blank = np.flatnonzero(_blank(column.cat.categories.to_series()))
+        return np.isin(column.cat.codes, blank) if len(blank) else np.zeros(len(column), bool)
+    return np.asarray(column.str.strip() == "")
+
+
+def _without_clutter(frame: pd.DataFrame) -> pd.DataFrame:
+    """Leave out empty rows and columns, repeats of the header, and notes below the table."""
+    unnamed = [at for at, name in enumerate(frame) if not name and _blank(frame.iloc[:, at]).all()]
+    if unnamed:
+        frame = frame.iloc[:, np.delete(np.arange(frame.shape[1]), unnamed)]
+    if frame.empty:
+        return frame
+    # Each test narrows down the rows left by the one before, so clean files cost one pass.
+    short, repeats = np.arange(0), np.arange(0)
+    if frame.shape[1] > 1:
+        short = np.flatnonzero(_blank(frame.iloc[:, -1]))
+        repeats = np.flatnonzero(frame.iloc[:, -1] == frame.columns[-1])
+    for at in range(frame.shape[1] - 1):
+        if len(repeats):
+            cells = frame.iloc[repeats, at].astype(str).str.strip(" \ufeff")
+            repeats = repeats[cells == frame.columns[at]]
+        if len(short) and at:
+            short = short[_blank(frame.iloc[short, at])]
+    first = frame.iloc[short, 0].astype(str).str.strip(" \t\x1a")
+    empty = np.asarray(first == "")
+    at_end = short - np.arange(len(short)) == len(frame) - len(short)
+    clutter = empty | np.asarray(first.str.startswith("# "), bool) | (np.cumsum(empty & at_end) > 0)
+    if not (dropped := np.append(short[clutter], repeats)).size:
+        return frame
+    kept = frame.iloc[np.delete(np.arange(len(frame)), dropped)].copy(deep=False)
+    for at, dtype in enumerate(kept.dtypes):
+        if isinstance(dtype, pd.CategoricalDtype):
+            kept.isetitem(at, kept.iloc[:, at].cat.remove_unused_categories().array)
+    return kept
+
+
+def load(
+    path: File,
+    wanted: Sequence[Any] = (),
+    *,
+    everything: bool = True,
+    sep: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str = "utf-8",
+    decimal: str | None = None,
+) -> Table:
+    """Read a file's cells as text.
+
+    The `wanted` column names help to find the header, and unless `everything` is set only they
+    are kept.
+    """
+    file = existing(path)
+    suffix = file.suffix.lower()
+    if decimal is not None:
+        check_choice("decimal", decimal, (".", ","))
+    if suffix in _OTHER_FORMATS:
+        raise ValueError(f"{suffix} files cannot be read: save it as CSV, .xlsx or Parquet.")
+    if suffix in _PARQUET:
+        with naming_faults(file):
+            return Table(pd.read_parquet(file), is_text=False)
+    if suffix in _EXCEL:
+        names, cells = _read_excel(file, wanted, sheet)
+    else:
+        with naming_faults(file):
+            names, cells, sep = read_cells(file, wanted, everything, sep, encoding)
+    last_named = max(at for at, name in enumerate(names) if name)
+    for at in range(last_named + 1, len(names)):
+        if (spilt := ~_blank(cells[at])).any():
+            raise ValueError(
+                f"{file.name} has more values than column names in {name_rows(cells, spilt)}. "
+                "Name every column, and put quotes around values that hold the separator."
+            )
+    frame = cells.set_axis(pd.Index([names[at] for at in cells], dtype=object), axis=1)
+    frame = _without_clutter(frame.rename_axis("row"))
+    if frame.empty:
+        raise ValueError(f"{file.name} has no rows below its header ({listing(names, 8)}).")
+    return Table(frame, True, decimal, commas_likely=sep == ";")

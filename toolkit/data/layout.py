@@ -1,0 +1,67 @@
+"""Finding the separator and the header in the first rows of a file."""
+
+import csv
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median_high
+from typing import Any
+
+from bilink.data.labels import matching_columns
+
+Rows = list[list[str]]
+
+ROWS_EXAMINED = 100
+_SEPARATORS = "\t;|,"
+
+
+def split_lines(lines: list[str], sep: str) -> Rows:
+    """The fields of each row; a quoted field may span lines."""
+    return list(csv.reader((line + "\n" for line in lines), delimiter=sep, skipinitialspace=True))
+
+
+def find_separator(lines: list[str], wanted: Sequence[Any]) -> str:
+    """The separator that reveals the wanted columns or, failing that, gives the most even rows."""
+
+    def merit(sep: str) -> tuple[int, int]:
+        try:
+            rows = [row for row in split_lines(lines, sep) if len(row) > 1]
+        except csv.Error:
+            return 0, 0
+        widths = Counter(map(len, rows))
+        return max((names_found(row, wanted) for row in rows), default=0), max(
+            widths.values(), default=0
+        )
+
+    best = max(_SEPARATORS, key=merit)
+    named, even = merit(best)
+    if named or 2 * even >= sum(bool(line.strip()) for line in lines):
+        return best
+    return " " if merit(" ")[0] or (not even and merit(" ")[1] == len(lines)) else best
+
+
+def names_found(row: list[str], wanted: Sequence[Any]) -> int:
+    """How many of the wanted columns a row names."""
+    return sum(bool(matching_columns(row, name)) for name in wanted)
+
+
+def _extent(row: list[str]) -> int:
+    return max((at for at, cell in enumerate(row, 1) if cell.strip()), default=0)
+
+
+def find_header(rows: Rows, wanted: Sequence[Any]) -> int:
+    """The first row that names the wanted columns or, failing that, spans the table."""
+    filled = [at for at, row in enumerate(rows) if _extent(row)]
+    best = max(filled, key=lambda at: names_found(rows[at], wanted))
+    if names_found(rows[best], wanted) >= 2:
+        return best
+    usual = median_high(_extent(rows[at]) for at in filled[-(len(filled) + 1) // 2 :])
+    for at in filled:
+        row = rows[at]
+        named = sum(bool(cell.strip()) for cell in row)
+        lacks_corner = (
+            named == len(row) == usual - 1 > 1 and len(rows[min(at + 1, len(rows) - 1)]) == usual
+        )
+        spans = _extent(row) >= usual and (named > 1 or usual <= 2)
+        if (spans or lacks_corner) and not (row[0].startswith("# ") and named < usual):
+            return at
+    return filled[0]
