@@ -11,6 +11,7 @@ from bilink._checks import check_choice, listing
 from bilink.data import Bipartite
 from bilink.projection.activity_nulls import hypergeometric, hypergeometric_binomial
 from bilink.projection.curveball import fixed_degrees
+from bilink.projection.direct import direct
 from bilink.projection.entropy_nulls import entropy_null
 from bilink.projection.tiles import Test
 
@@ -103,6 +104,14 @@ NULLS: Mapping[str, Null] = MappingProxyType(
             "on average",
             TYPED,
             "a bipartite configuration model of link types, given the observed links",
+        ),
+        "direct": Null(
+            "an agent's choice of type is explained by the other agents and by lopsided events "
+            "(its p-values are asymptotic, not exact)",
+            TYPED,
+            "asymptotic saddlepoint tails of a ridge-regression score that accounts for all other "
+            "agents, averaged over both directions",
+            direct,
         ),
     }
 )

@@ -24,7 +24,8 @@ def tail_scores(
     one row of chances. A sum that cannot vary has the score NaN.
     """
     found = np.full((3, len(excess)), np.nan)
-    _saddlepoints(*map(np.ascontiguousarray, (excess, weights, chances, least)), found)
+    excess, weights, chances = map(np.ascontiguousarray, (excess, weights, chances))
+    _saddlepoints(excess, weights, chances, least, found)
     deviation, root, curvature = found
     with np.errstate(divide="ignore", invalid="ignore"):
         adjusted = root + np.log(curvature / root) / root  # Barndorff-Nielsen's r*

@@ -1,0 +1,212 @@
+"""The null that an agent's choice of type owes nothing to another, given all the rest."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_ndtr, ndtri
+
+from bilink._checks import TooLargeError, check_memory
+from bilink._tasks import run_tasks
+from bilink.data import Bipartite
+from bilink.projection.counts import Overlap
+from bilink.projection.saddlepoint import tail_scores
+from bilink.projection.signs import Signs
+from bilink.projection.tiles import LOG10_E, Floats, Stored, Test, Tile, count_pairs
+
+Codes = NDArray[np.int8]
+
+RIDGE = 10.0  # more lets friends of friends through; less spends events on fitting noise
+LEAST_CHANCE = 0.1  # no fitted chance falls below this share of the agent's preference
+EVENTS_PER_PREDICTOR = 1.0
+LEAST_EVENTS = 30
+MOST_AGENTS = 1000
+MOST_OPERATIONS = 5e12
+CELLS_FOR_THREADS = 50_000
+
+_INSTEAD = "or use a pairwise null such as 'typed-bicm-present'"
+
+
+def direct(data: Bipartite, signs: Signs, n_jobs: int, progress: bool) -> dict[int, Test]:
+    from threadpoolctl import threadpool_limits
+
+    n_agents = data.shape[0]
+    codes, used = _coded(data)
+    regressed = _with_enough_events(codes, len(used))
+    relations = np.array([sign.relation[np.ix_(used, used)] for sign in signs.values()], float)
+    task = partial(_regress, codes, relations)
+    threads = n_jobs if codes.size > CELLS_FOR_THREADS else 1
+    results = np.full((5, len(signs), n_agents, n_agents), np.nan)
+    with threadpool_limits(1, "blas"):  # the agents already share out the cores
+        rows = run_tasks(task, regressed, label="Regressing", n_jobs=threads, progress=progress)
+        for row, agent in zip(rows, regressed, strict=True):
+            results[:, :, agent] = row
+
+    everyone = Tile.spanning(0, count_pairs(n_agents), n_agents)
+    tests: dict[int, Test] = {}
+    for row, (value, sign) in enumerate(signs.items()):
+        z, unexplained = _pair_scores(results[:, row])
+        observed = Overlap(data.matrix, sign.relation)(everyone)
+        expected = np.maximum(observed - unexplained, 0)
+        tests[value] = Stored(observed, expected, log_ndtr(-z) * LOG10_E)
+    return tests
+
+
+def _coded(data: Bipartite) -> tuple[Codes, NDArray[np.intp]]:
+    """The cells, coded 1.. into the types that occur, and which types those are."""
+    n_agents, n_events = data.shape
+    if n_agents < 3:
+        raise ValueError(f"The direct null accounts for other agents: it needs 3, {_INSTEAD}.")
+    if n_agents > MOST_AGENTS:
+        raise TooLargeError(
+            f"The direct null takes at most {MOST_AGENTS:,} agents; these data have {n_agents:,}. "
+            f"Keep the most active with data.select(min_events_per_agent=...), {_INSTEAD}."
+        )
+    check_memory("The direct null's cells", 6 * n_agents * n_events, "Select fewer events.")
+    occurs = np.bincount(data.matrix.data, minlength=1) > 0
+    if occurs.sum() < 2:
+        raise ValueError(
+            "The direct null explains the choice among types, and fewer than two occur here. "
+            "To test who takes part, use null='bicm' on data.binary()."
+        )
+    return occurs.cumsum(dtype=np.int8)[data.matrix.toarray()], np.flatnonzero(occurs) - 1
+
+
+def _with_enough_events(codes: Codes, n_types: int) -> list[int]:
+    """The agents whose choices can be regressed; refuses data where most cannot, or too large."""
+    present = (codes > 0).astype(np.float32)
+    shared = present @ present.T
+    events = np.count_nonzero(codes, axis=1)
+    partners = np.count_nonzero(shared, axis=1) - (events > 0)
+    predictors = partners * (n_types - 1.0)
+    needed = np.maximum(EVENTS_PER_PREDICTOR * predictors, LEAST_EVENTS)
+    enough, active = (events >= needed) & (partners > 0), events > 0
+    if 2 * enough.sum() < active.sum():
+        raise ValueError(
+            f"These data are too short or sparse for the direct null: {enough.sum():,} of "
+            f"{active.sum():,} active agents have enough events, and half must. The typical agent "
+            f"joined {np.median(events[active]):,.0f} events and needs "
+            f"{np.median(needed[active]):,.0f}, to account for the "
+            f"{np.median(partners[active]):,.0f} agents that it meets. Add events, keep the most "
+            f"active agents with data.select(min_events_per_agent=...), {_INSTEAD}."
+        )
+    operations = (3 * predictors**2 * (events + predictors))[enough].sum()
+    if operations > MOST_OPERATIONS:
+        raise TooLargeError(
+            f"The direct null would take {operations:.1e} operations; the limit is "
+            f"{MOST_OPERATIONS:.0e}. Select fewer agents or events, {_INSTEAD}."
+        )
+    largest = (partners * events).max() * n_types
+    check_memory("One agent's regression", 64 * largest, "Select fewer agents or events.")
+    return np.flatnonzero(enough).tolist()
+
+
+def _regress(codes: Codes, relations: Floats, agent: int) -> Floats:
+    """What each other agent adds to explaining this one's types: `[5, signs, agents]`.
+
+    The five are the count that the rest leave unexplained; its deviation and normal score; the part
+    of it that lopsided events could explain; and the pair's normal score with nobody accounted for.
+    """
+    n_types = relations.shape[1]
+    out = np.full((5, len(relations), len(codes)), np.nan)
+    cells = codes[:, codes[agent] > 0]
+    partners = np.flatnonzero(cells.any(axis=1) & (np.arange(len(codes)) != agent))
+    types = np.arange(1, n_types + 1)[:, None]
+    preferences = (cells[agent] == types).mean(axis=1)
+    if np.count_nonzero(preferences) < 2:
+        return out
+    choice = (cells[agent] == types) - preferences[:, None]  # [types, events]
+    others = cells[partners]
+    present = (others > 0).astype(float)
+    chosen = others[:, None] == types  # [partners, types, events]
+    met, crowd_size = present.sum(axis=1), present.sum(axis=0)
+    habits = chosen.sum(axis=2) / met[:, None]
+
+    # Centred indicators sum to zero, so one dimension fewer holds them.
+    basis = np.linalg.qr(np.eye(n_types)[:, 1:] - 1 / n_types).Q
+    n_partners, n_dimensions = len(partners), n_types - 1
+    by_partner = (n_partners, n_dimensions, -1)
+    predictors = basis.T @ (chosen - habits[:, :, None] * present[:, None])
+    design, target = predictors.reshape(n_partners * n_dimensions, -1), basis.T @ choice
+    inverse = np.linalg.inv(design @ design.T + RIDGE * np.eye(len(design)))
+    alone = design @ target.T
+    effects = inverse @ alone
+
+    # One inverse gives every partner's residuals on all the other partners.
+    each = np.arange(n_partners)
+    blocks = inverse.reshape(n_partners, n_dimensions, n_partners, n_dimensions)[each, :, each]
+    residualise = (np.linalg.inv(blocks) @ inverse.reshape(by_partner)).reshape(inverse.shape)
+    residuals = (residualise @ design).reshape(by_partner)
+
+    # Were types dealt at random within events, a partner's type less the crowd's shares would be
+    # unrelated to anything about this agent.
+    shares = chosen.sum(axis=0) / np.maximum(crowd_size, 1)
+    following = _fit_to_crowd(choice, shares, crowd_size)
+    own_way, crowd = basis.T @ (choice - following), basis.T @ shares
+    crowd_part = np.stack([present @ (row * own_way).T for row in crowd], axis=1)
+    crowd_part -= (present @ crowd.T / met[:, None])[:, :, None] * (present @ own_way.T)[:, None]
+    lopsided = design @ following.T @ basis + crowd_part.reshape(alone.shape)
+
+    # The agent's chances at each event, fitted without the partner under test, and shrunk (as by
+    # James and Stein) so that fitted noise does not pass for certainty.
+    fitted = basis @ effects.T @ design
+    freedom = n_dimensions * (len(design) - RIDGE * np.trace(inverse))
+    noise = freedom * np.square(choice - fitted).sum() / max(target.size - freedom, 1)
+    trust = max(0, 1 - noise / max(np.square(fitted - following).sum(), 1e-12))
+    chances = (-trust * basis @ effects.reshape(by_partner).mT) @ residuals
+    chances += preferences[:, None] + following + trust * (fitted - following)
+    usual = np.broadcast_to(preferences[:, None], (1, *choice.shape))
+
+    products = np.stack([residualise @ alone, residualise @ lopsided, alone])
+    for row, relation in enumerate(relations):
+        lift = relation @ basis
+        counts = products.reshape(3, n_partners, -1) @ (basis.T @ lift).ravel()
+        z, deviation = tail_scores(counts[0], lift @ residuals, chances, LEAST_CHANCE * preferences)
+        pairwise, _ = tail_scores(counts[2], lift @ predictors, usual, preferences)
+        out[:, row, partners] = counts[0], deviation, z, counts[1], pairwise
+    return out
+
+
+def _fit_to_crowd(choice: Floats, shares: Floats, crowd_size: Floats) -> Floats:
+    """The part of an agent's centred choices that follows the others' shares of the types."""
+    lean = shares - (shares @ crowd_size / crowd_size.sum())[:, None]
+    features = np.array([lean * (crowd_size > 0), lean * crowd_size / crowd_size.mean()])
+    features -= features.mean(axis=2, keepdims=True)
+    flat = features.reshape(2, -1)
+    slopes = np.linalg.solve(flat @ flat.T + 1e-3 * np.eye(2), flat @ choice.ravel())
+    return np.tensordot(slopes, features, 1)
+
+
+def _pair_scores(by_direction: Floats) -> tuple[Floats, Floats]:
+    """Each pair's normal score (minus infinity if untested) and its unexplained count."""
+    first, second = np.triu_indices(by_direction.shape[1], 1)
+    both = np.array([by_direction[:, first, second], by_direction[:, second, first]])
+    tested = np.flatnonzero(np.isfinite(both).all(axis=1).any(axis=0))
+    both = both[:, :, tested]
+    both = np.where(np.isfinite(both).all(axis=1, keepdims=True), both, 0)
+    # The directions are strongly correlated. An average is valid however strongly.
+    weights = both[:, 1] / both[:, 1].sum(axis=0)
+    count, deviation, z, lopsided, pairwise = (both * weights[:, None]).sum(axis=0)
+    lopsided = np.maximum(lopsided, 0)
+    lopsided *= _common_share(z, lopsided / deviation)
+
+    scores, unexplained = np.full(len(first), -np.inf), np.zeros(len(first))
+    # Accounting for an agent who follows two strangers relates them, so a link must also show alone.
+    scores[tested] = np.minimum(z - lopsided / deviation, pairwise)
+    unexplained[tested] = count - lopsided
+    return scores, unexplained
+
+
+def _common_share(z: Floats, shift: Floats) -> float:
+    """How much of what lopsided events could explain they do explain, from 0 to 1.
+
+    Events that sway everyone lift every pair's score by its `shift`, and links lift only some. So
+    take off the share that brings the lower quartile of scores a standard error below a normal's.
+    """
+    unlinked = (shift > 1e-9) & (z - shift < 2)
+    z, shift = z[unlinked], shift[unlinked]
+    if not len(z):
+        return 1.0
+    standard_error = 1.36 * np.linalg.norm(shift) / shift.sum()
+    shares = (z - ndtri(0.25) + standard_error) / shift
+    return float(np.clip(np.quantile(shares, 0.25, weights=shift, method="inverted_cdf"), 0, 1))
