@@ -1,0 +1,187 @@
+"""Plain charts of any frame, in the same look as the rest."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from bilink.widgets import palette
+from bilink.widgets.charts._parts import (
+    Chart,
+    colors_in_order,
+    column,
+    expect,
+    finish,
+    guide,
+    is_simulated,
+    log_axis,
+    notice,
+    scale,
+    series,
+    table,
+    texts,
+    tinted,
+    tips,
+    words,
+)
+
+
+def bars(
+    frame: pd.DataFrame,
+    label: Hashable,
+    value: Hashable,
+    *,
+    color: Hashable = None,
+    title: str = "",
+    simulated: bool = False,
+) -> Chart:
+    """A labelled bar for each row, in the frame's order; rows that share a label need `color`.
+
+    >>> chart = bars(pd.DataFrame({"null": ["bicm", "birg"], "links": [12, 80]}), "null", "links")
+    """
+    rows = _rows(frame, color, label=label, value=value)
+    simulated |= is_simulated(frame)
+    if rows.empty:
+        return notice("Nothing to show", title, simulated)
+    rows["label"], rows["value"] = texts(rows["label"]), _numbers(rows["value"], value)
+    if rows.duplicated(["label", "series"]).any():
+        raise ValueError(f"Several rows share a {label!r}: aggregate them, or set color=.")
+    colors = colors_in_order(rows["series"])
+    base = table(rows).encode(
+        y=alt.Y("label:N", title=None, scale=alt.Scale(domain=list(rows["label"].unique()))),
+        x=alt.X("value:Q", title=words(value)),
+    )
+    height = 24 * rows["label"].nunique()
+    if rows["label"].duplicated().any():
+        base = base.encode(yOffset=alt.YOffset("series:N", scale=alt.Scale(domain=list(colors))))
+        height = rows["label"].nunique() * (15 * len(colors) + 10)
+    legend = None if color is None else alt.Legend(title=words(color))
+    marks = base.mark_bar().encode(
+        color=alt.Color("series:N", scale=scale(colors), legend=legend),
+        tooltip=tips(label=words(label), value=words(value)),
+    )
+    number = "format(datum.value, abs(datum.value) < 1000 ? '.3~g' : ',.0f')"
+    numbers = (
+        base.transform_calculate(text=number, value="max(datum.value, 0)")
+        .mark_text(align="left", dx=4, aria=False)
+        .encode(text="text:N")
+    )
+    return finish((marks + numbers).properties(height=height), title, simulated=simulated)
+
+
+def lines(
+    frame: pd.DataFrame,
+    x: Hashable,
+    y: Hashable,
+    *,
+    color: Hashable = None,
+    log_x: bool = False,
+    log_y: bool = False,
+    rule: float | None = None,
+    title: str = "",
+    simulated: bool = False,
+) -> Chart:
+    """A line for each value of `color`, and a level line at `rule`. `x` may be dates or labels.
+
+    >>> chart = lines(pd.DataFrame({"year": [1995, 1996], "z": [1.5, 2.5]}), "year", "z", rule=2)
+    """
+    rows = _rows(frame, color, x=x, y=y)
+    rows["y"] = _numbers(rows["y"], y)
+    rows, note = _positive(rows, x=log_x, y=log_y)
+    simulated |= is_simulated(frame)
+    if rows.empty:
+        return notice("Nothing to show", title, simulated)
+    horizontal = _horizontal(rows, words(x), log_x)
+    base = table(rows).encode(horizontal, _axis(alt.Y, "y", rows, words(y), log_y))
+    legend = None if color is None else words(color)
+    points = base.mark_circle(size=30, opacity=float(len(rows) <= 40 * rows["series"].nunique()))
+    tooltip = tips(label=words(x), y=words(y)) + (tips(series=legend) if legend else [])
+    chart = base.mark_line().encode(**series(rows["series"], legend))
+    chart += tinted(points, rows["series"]).encode(tooltip=tooltip)
+    if rule is not None:
+        chart += guide("y", rule)
+    return finish(chart, title, note, simulated=simulated)
+
+
+def scatter(
+    frame: pd.DataFrame,
+    x: Hashable,
+    y: Hashable,
+    *,
+    color: Hashable = None,
+    log: bool = False,
+    diagonal: bool = False,
+    title: str = "",
+    simulated: bool = False,
+) -> Chart:
+    """A point for each row, named by the index; `diagonal` adds the line on which y equals x.
+
+    >>> chart = scatter(pd.DataFrame({"true": [1, 9], "fit": [2, 8]}), "true", "fit", diagonal=True)
+    """
+    rows = _rows(frame, color, x=x, y=y).assign(label=texts(frame.index))
+    rows["x"], rows["y"] = _numbers(rows["x"], x), _numbers(rows["y"], y)
+    rows, note = _positive(rows.dropna(), x=log, y=log)
+    simulated |= is_simulated(frame)
+    if rows.empty:
+        return notice("Nothing to show", title, simulated)
+    colors = colors_in_order(rows["series"])
+    shapes = {level: palette.SHAPES[k % len(palette.SHAPES)] for k, level in enumerate(colors)}
+    legend = None if color is None else alt.Legend(title=words(color))
+    axes = _axis(alt.X, "x", rows, words(x), log), _axis(alt.Y, "y", rows, words(y), log)
+    chart = (
+        table(rows)
+        .mark_point(filled=True, size=36 if len(rows) < 500 else 12, opacity=0.7)
+        .encode(
+            *axes,
+            color=alt.Color("series:N", scale=scale(colors), legend=legend),
+            shape=alt.Shape("series:N", scale=scale(shapes), legend=legend),
+            tooltip=tips(label="Row", x=words(x), y=words(y)),
+        )
+    )
+    if diagonal:
+        ends = rows[["x", "y"]].min().min(), rows[["x", "y"]].max().max()
+        line = table({"x": ends, "y": ends}).mark_line(color=palette.NEUTRAL, strokeWidth=1)
+        chart = line.encode(*axes) + chart
+    return finish(chart.properties(width=280, height=280), title, note, simulated=simulated)
+
+
+def _rows(frame: pd.DataFrame, color: Hashable, **roles: Hashable) -> pd.DataFrame:
+    expect(frame, pd.DataFrame, "a DataFrame")
+    rows = pd.DataFrame({role: column(frame, name, role).array for role, name in roles.items()})
+    return rows.assign(series="" if color is None else texts(column(frame, color, "color")))
+
+
+def _numbers(values: "pd.Series[Any]", name: Hashable) -> "pd.Series[float]":
+    try:
+        return values.astype(float)
+    except (TypeError, ValueError):
+        raise TypeError(f"The column {name!r} must hold numbers.") from None
+
+
+def _positive(rows: pd.DataFrame, **logged: bool) -> tuple[pd.DataFrame, str]:
+    """The rows that the logarithmic axes can show, and a note of the others."""
+    hidden = (rows[[axis for axis, log in logged.items() if log]] <= 0).any(axis=1)
+    note = f"{hidden.sum():,} at or below zero not shown" if hidden.any() else ""
+    return rows[~hidden].copy(), note
+
+
+def _axis(channel: Any, field: str, rows: pd.DataFrame, title: str, log: bool) -> Any:
+    style = log_axis(rows[field].dropna()) if log else {"scale": alt.Scale(zero=False, padding=8)}
+    return channel(f"{field}:Q", title=title, **style)
+
+
+def _horizontal(rows: pd.DataFrame, title: str, log: bool) -> Any:
+    """The x encoding for numbers, dates or labels; `rows` are recoded to suit it."""
+    rows["label"] = texts(rows["x"])
+    if pd.api.types.is_datetime64_any_dtype(rows["x"]):
+        rows["x"] = rows["x"].dt.strftime("%Y-%m-%dT%H:%M:%S")
+        return alt.X("x:T", title=title, axis=alt.Axis(tickCount=6))
+    if not pd.api.types.is_numeric_dtype(rows["x"]):
+        rows["x"] = rows["label"]
+        order = alt.Scale(domain=list(rows["x"].unique()))
+        axis = alt.Axis(labelAngle=0, labelOverlap=True, labelSeparation=8)
+        return alt.X("x:O", title=title, scale=order, axis=axis)
+    encoding = _axis(alt.X, "x", rows, title, log)
+    whole = not log and (rows["x"].dropna() % 1 == 0).all()
+    return encoding.axis(format="d", tickMinStep=1) if whole else encoding
