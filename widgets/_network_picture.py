@@ -52,9 +52,11 @@ def network_picture(
 ) -> Picture:
     """Draw the links, the nodes and a legend."""
     graph = drawing.graph
-    xy, scale = _fitted(drawing, height)
-    usual = [float(np.clip(0.42 * scale * (gap or np.inf), 0.8, 8)) for gap in drawing.spacing]
-    radii = np.where(graph.linked, usual[0], min(0.85 * usual[1], usual[0]))
+    xy, scale, height = _fitted(drawing, height)
+    usual = [float(np.clip(0.34 * scale * (gap or np.inf), 0.9, 7.5)) for gap in drawing.spacing]
+    radii = np.where(
+        graph.linked, usual[0], min(usual[1], 0.7 * usual[0]) if graph.linked.any() else usual[1]
+    )
     if drawing.size:
         radii *= np.array(drawing.size[1].sizes)[drawing.size[1].codes]
 
@@ -92,22 +94,24 @@ def network_picture(
     )
 
 
-def _fitted(drawing: Drawing, height: int) -> tuple[Floats, float]:
+def _fitted(drawing: Drawing, height: int) -> tuple[Floats, float, int]:
+    """Pixel coordinates, pixels per unit, and as much of the height as the nodes need."""
     xy = drawing.xy[drawing.shown] if drawing.shown.any() else np.zeros((1, 2))
     low, high = xy.min(axis=0), xy.max(axis=0)
     room = np.array([WIDTH - 60 * bool(drawing.labels), height]) - 2 * MARGIN
     scale = 1 / (((high - low) / room).max() or 1)
     scale = min(scale, 90 / (drawing.spacing[0] or drawing.spacing[1] or 1e-300))
+    height = min(height, int(scale * (high[1] - low[1])) + 3 * MARGIN)
     centre = np.array([WIDTH / 2, TOP + height / 2])
-    return (drawing.xy - (low + high) / 2) * (scale, -scale) + centre, scale
+    return (drawing.xy - (low + high) / 2) * (scale, -scale) + centre, scale, height
 
 
 def _lines(points: Floats, color: str, dash: tuple[int, ...], emphasis: float) -> Lines:
     """The more ink, the thinner and fainter each line."""
     ends = points.reshape(-1, 4)
-    weight = (9000 / (_lengths(ends).sum() + 1)) ** 0.62
-    opacity = float(np.clip(weight, 0.03, 0.7)) * emphasis
-    return Lines(ends, color, dash, opacity, float(np.clip(2 * weight, 0.7, 1.5)))
+    weight = (20000 / (_lengths(ends).sum() + 1)) ** 0.6
+    opacity = float(np.clip(weight, 0.06, 0.8)) * emphasis
+    return Lines(ends, color, dash, opacity, float(np.clip(1.4 * weight, 0.7, 1.4)))
 
 
 def _lengths(ends: Floats) -> Floats:
@@ -140,7 +144,7 @@ def _inked(layers: list[Lines], height: int, zoom: float) -> Image.Image:
             pixels = pixels[pattern[walked % len(pattern)]]
         dots = np.bincount(pixels, minlength=shape[0] * shape[1]).astype("f4").reshape(shape)
         cover = ndimage.gaussian_filter(dots, 0.36 * width * zoom, truncate=2.5)
-        alpha = -np.expm1(cover * np.float32(-1.3 * opacity * width * step * zoom**2))
+        alpha = -np.expm1(cover * np.float32(-opacity * width * step * zoom**2))
         image.paste(color, mask=Image.fromarray((255 * alpha).astype(np.uint8)))
     return image
 
@@ -197,7 +201,7 @@ def _labels(drawing: Drawing, xy: Floats, radii: Floats) -> str:
     taken, parts = np.empty((0, 3)), []
     for node in np.argsort(-degree, kind="stable")[:2000]:
         words = _picture.shorten(drawing.labels[node], 32)
-        half = 0.45 * _picture.CHARACTER_WIDTH * len(words)
+        half = _picture.text_width(words, 11) / 2 + 1
         x, y = np.clip(xy[node, 0], half, WIDTH - half), xy[node, 1] - radii[node] - 7
         hit = (np.abs(taken[:, 0] - x) < taken[:, 2] + half) & (np.abs(taken[:, 1] - y) < 11)
         if drawing.shown[node] and not hit.any():

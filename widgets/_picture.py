@@ -11,14 +11,14 @@ from html import escape
 from pathlib import Path
 
 import vl_convert
-from PIL import Image
+from PIL import Image, ImageFont
 
 from bilink._checks import check_choice
 from bilink._files import replacing
 
 WIDTH = 800
 INK, FAINT_INK = "#22262b", "#646b75"
-CHARACTER_WIDTH = 6.6  # generous, at 12 pixels
+_RULER = ImageFont.load_default(120)  # much like Helvetica in its widths
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -102,6 +102,11 @@ def shorten(words: str, most: int) -> str:
     return words if len(words) <= most else words[: most - 1] + "\u2026"
 
 
+def text_width(words: str, size: int = 12) -> float:
+    """About how many pixels a label takes."""
+    return 1.03 * _RULER.getlength(_NOT_XML.sub(" ", words)) * size / 120
+
+
 def text(x: float, y: float, words: str, style: str = "", fill: str = INK) -> str:
     """An SVG label, centred on `y`, in which markup stays text."""
     safe = escape(_NOT_XML.sub(" ", words))
@@ -119,8 +124,8 @@ def legend(entries: list[tuple[str, str]], top: float) -> tuple[str, int]:
     x, y, parts = 12.0, top + 10, []
     for symbol, words in entries:
         words = shorten(words, 44)
-        indent = 24 if symbol else 0
-        width = indent + CHARACTER_WIDTH * len(words) + 8
+        indent = 22 if symbol else 0
+        width = indent + text_width(words) + 10
         if x + width > WIDTH:
             x, y = 12, y + 19
         parts += [f'<g transform="translate({x + 9:.1f} {y})">{symbol}</g>']

@@ -47,7 +47,10 @@ export class State {
   }
 
   checkbox(name, text) {
-    const input = element("input", { type: "checkbox", change: () => this.set(name, input.checked) });
+    const input = element("input", {
+      type: "checkbox",
+      change: () => this.set(name, input.checked),
+    });
     const update = () => (input.checked = this.get(name));
     this.watch([name], update);
     update();

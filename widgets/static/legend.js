@@ -28,7 +28,10 @@ export function legendElements(entries) {
 }
 
 /** Download what `paint(painter, theme)` draws, on white, under a title and over its legend. */
-export async function saveFigure(format, { name, width, height, title, simulated, entries, paint }) {
+export async function saveFigure(
+  format,
+  { name, width, height, title, simulated, entries, paint },
+) {
   const top = 28;
   let [x, y] = [12, top + height + 12];
   const places = entries.map((entry) => {
@@ -40,7 +43,8 @@ export async function saveFigure(format, { name, width, height, title, simulated
   const painter = new (format === "svg" ? SvgPainter : CanvasPainter)(width, y + 16, 3);
   painter.rectangle(0, 0, width, y + 16, PAPER.paper);
   painter.text(12, 16, title, { color: PAPER.ink, size: 14, bold: true });
-  if (simulated) painter.text(width - 12, 16, "Simulated data", { color: PAPER.faint, anchor: "end" });
+  if (simulated)
+    painter.text(width - 12, 16, "Simulated data", { color: PAPER.faint, anchor: "end" });
   painter.within(0, top, width, height, () => paint(painter, PAPER));
   for (const { entry, text, x, y } of places) {
     const side = symbolWidth(entry);

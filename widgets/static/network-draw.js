@@ -12,9 +12,9 @@ export function bundle(graph, pairs, { color, dash = [] }, emphasis = 1) {
     ink += Math.sqrt((x[a] - x[b]) ** 2 + (y[a] - y[b]) ** 2);
   }
   // Zooming in spreads the same lines over more room.
-  const weight = ((9000 * camera.zoom ** 2) / ink) ** 0.62;
-  const opacity = clamp(weight, 0.03, 0.7) * emphasis;
-  return { pairs, pen: { color, dash, opacity, width: clamp(2 * weight, 0.7, 1.5) } };
+  const weight = ((20000 * camera.zoom ** 2) / ink) ** 0.6;
+  const opacity = clamp(weight, 0.06, 0.8) * emphasis;
+  return { pairs, pen: { color, dash, opacity, width: clamp(1.4 * weight, 0.7, 1.4) } };
 }
 
 /** The negative and the positive bundle of some edges. */
@@ -40,17 +40,22 @@ export function paintBundles(painter, { x, y, width, height }, bundles, slice = 
       const [a, b] = [pairs[end], pairs[end + 1]];
       if ((x[a] < 0 && x[b] < 0) || (x[a] > width && x[b] > width)) continue;
       if ((y[a] < 0 && y[b] < 0) || (y[a] > height && y[b] > height)) continue;
-      if (pen.dash.length) paintClipped(painter, x[a], y[a], x[b], y[b], width, height);
+      if (pen.dash.length)
+        paintDashed(painter, x[a], y[a], x[b], y[b], width, height, (end / 2) % 7);
       else painter.line(x[a], y[a], x[b], y[b]);
     }
   }
 }
 
-/** Browsers work out every dash of a line, even far outside the canvas. */
-function paintClipped(painter, x1, y1, x2, y2, width, height) {
+/**
+ * Clipped, as browsers work out every dash even far outside the canvas, and begun `phase` pixels
+ * late, or the dashes of a bundle would line up in stripes.
+ */
+function paintDashed(painter, x1, y1, x2, y2, width, height, phase) {
   const [dx, dy] = [x2 - x1 || 1e-9, y2 - y1 || 1e-9];
   const [left, right, top, bottom] = [-x1 / dx, (width - x1) / dx, -y1 / dy, (height - y1) / dy];
-  const from = Math.max(0, Math.min(left, right), Math.min(top, bottom));
+  const late = Math.min(phase / Math.hypot(dx, dy), 0.2);
+  const from = late + Math.max(0, Math.min(left, right), Math.min(top, bottom));
   const to = Math.min(1, Math.max(left, right), Math.max(top, bottom));
   if (from < to) painter.line(x1 + from * dx, y1 + from * dy, x1 + to * dx, y1 + to * dy);
 }
@@ -63,7 +68,9 @@ export class LinkLayer {
     const slices = Math.ceil(bundles.reduce((sum, { pairs }) => sum + pairs.length, 0) / 1000);
     if (!smoothly || !slices) this.finished = null;
     this.started = slices && {
-      painter: new CanvasPainter(width, height, devicePixelRatio, undefined, { willReadFrequently: true }),
+      painter: new CanvasPainter(width, height, devicePixelRatio, undefined, {
+        willReadFrequently: true,
+      }),
       frame: { width, height, x: x.slice(), y: y.slice(), ...graph.transform },
       bundles,
       slices,
@@ -120,7 +127,8 @@ export function paintLabels(painter, theme, graph, nodes) {
     const half = textWidth(text, style.size) / 2 + 1;
     const x = clamp(graph.x[node], half, graph.width - half);
     const y = graph.y[node] - graph.radius[node] - 7;
-    if (taken.some((box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 11)) continue;
+    if (taken.some((box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 11))
+      continue;
     taken.push({ x, y, half });
     painter.text(x, y, text, style);
   }

@@ -3,7 +3,11 @@
 import { clamp } from "./dom.js";
 
 const MARGIN = 22;
-const folded = (text) => text.normalize("NFD").replace(/\p{Mark}/gu, "").toLowerCase();
+const folded = (text) =>
+  text
+    .normalize("NFD")
+    .replace(/\p{Mark}/gu, "")
+    .toLowerCase();
 
 export class Graph {
   constructor(scene, camera) {
@@ -29,7 +33,8 @@ export class Graph {
 
   style(colorName, sizeName, groups, showUnlinked) {
     const [color, size] = [this.column(colorName), this.column(sizeName)];
-    const each = (column, key, usual) => this.nodes.map((node) => column?.[key][column.codes[node]] ?? usual);
+    const each = (column, key, usual) =>
+      this.nodes.map((node) => column?.[key][column.codes[node]] ?? usual);
     this.fill = each(color, "colors", this.scene.palette.plain);
     this.shape = each(color, "shapes", "circle");
     this.size = each(size, "sizes", 1);
@@ -62,7 +67,11 @@ export class Graph {
     const fitting = 1 / (Math.max((right - left) / room[0], (high - low) / room[1]) || 1);
     const [linked, unlinked] = this.scene.spacing;
     const scale = Math.min(fitting, 90 / (linked ?? unlinked ?? 0));
-    Object.assign(this, { width, height, home: { scale, x: (left + right) / 2, y: (low + high) / 2 } });
+    Object.assign(this, {
+      width,
+      height,
+      home: { scale, x: (left + right) / 2, y: (low + high) / 2 },
+    });
   }
 
   project() {
@@ -71,18 +80,23 @@ export class Graph {
     const left = this.width / 2 + camera.x - scale * home.x;
     const top = this.height / 2 + camera.y + scale * home.y;
     this.transform = { scale, left, top };
-    const [usual, lone] = this.scene.spacing.map((gap) => clamp(0.42 * scale * (gap ?? Infinity), 0.8, 8));
-    this.usualRadius = usual;
+    const [usual, lone] = this.scene.spacing.map((gap) =>
+      clamp(0.34 * scale * (gap ?? Infinity), 0.9, 7.5),
+    );
+    const most = this.scene.pairs.length ? 0.7 * usual : lone;
+    this.usualRadius = this.scene.pairs.length ? usual : lone;
     for (const node of this.nodes) {
       this.x[node] = left + scale * xy[2 * node];
       this.y[node] = top - scale * xy[2 * node + 1];
-      this.radius[node] = this.size[node] * (this.degree[node] ? usual : Math.min(0.85 * lone, usual));
+      this.radius[node] = this.size[node] * (this.degree[node] ? usual : Math.min(lone, most));
     }
   }
 
   within(from, to) {
     const between = (value, a, b) => (value - a) * (value - b) <= 0;
-    return this.shown.filter((node) => between(this.x[node], from.x, to.x) && between(this.y[node], from.y, to.y));
+    return this.shown.filter(
+      (node) => between(this.x[node], from.x, to.x) && between(this.y[node], from.y, to.y),
+    );
   }
 
   inSight() {
@@ -115,14 +129,18 @@ export class Graph {
   touching(nodes) {
     const { pairs } = this.scene;
     if (!nodes.size) return [];
-    return this.edges.filter((edge) => nodes.has(pairs[2 * edge]) || nodes.has(pairs[2 * edge + 1]));
+    return this.edges.filter(
+      (edge) => nodes.has(pairs[2 * edge]) || nodes.has(pairs[2 * edge + 1]),
+    );
   }
 
   /** Nodes whose label or id is the query, or else contains it, ignoring case and accents. */
   search(query) {
     const wanted = folded(query.trim());
     if (!wanted) return [];
-    this.names ??= this.nodes.map((node) => [this.scene.labels[node], this.scene.ids[node]].map(folded));
+    this.names ??= this.nodes.map((node) =>
+      [this.scene.labels[node], this.scene.ids[node]].map(folded),
+    );
     const exact = this.shown.filter((node) => this.names[node].includes(wanted));
     if (exact.length) return exact;
     return this.shown.filter((node) => this.names[node].some((name) => name.includes(wanted)));

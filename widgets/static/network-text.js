@@ -12,18 +12,30 @@ function formatP(log10p) {
 export function nodeLines({ scene }, node) {
   const [label, id] = [scene.labels[node], scene.ids[node]];
   const values = scene.columns.map(({ name, texts, codes }) => [name, texts[codes[node]]]);
-  const lines = values.filter(([, text]) => text !== label || label === id).map((pair) => pair.join(": "));
-  return [label === id ? label : `${label} (${id})`, ...lines.slice(0, 12)].map((line) => shorten(line, 120));
+  const lines = values
+    .filter(([, text]) => text !== label || label === id)
+    .map((pair) => pair.join(": "));
+  return [label === id ? label : `${label} (${id})`, ...lines.slice(0, 12)].map((line) =>
+    shorten(line, 120),
+  );
 }
 
 export function edgeLines(graph, edge) {
   const { labels, sign, log10p, tested, tenths } = graph.scene;
-  const lines = [graph.ends(edge).map((node) => shorten(labels[node], 60)).join(" — ")];
+  const lines = [
+    graph
+      .ends(edge)
+      .map((node) => shorten(labels[node], 60))
+      .join(" — "),
+  ];
   const kind = sign[edge] < 0 ? "Negative link" : "Positive link";
-  if (tested || sign.includes(-1)) lines.push(tested ? `${kind}, p = ${formatP(log10p[edge])}` : kind);
+  if (tested || sign.includes(-1))
+    lines.push(tested ? `${kind}, p = ${formatP(log10p[edge])}` : kind);
   if (tenths) {
     const [observed, expected] = [tenths[edge] / 10, tenths[sign.length + edge] / 10];
-    lines.push(`Observed ${formatCount(observed)}, expected ${expected ? formatCount(expected) : "under 0.1"}`);
+    lines.push(
+      `Observed ${formatCount(observed)}, expected ${expected ? formatCount(expected) : "under 0.1"}`,
+    );
   }
   return lines;
 }
@@ -35,11 +47,17 @@ export function legendEntries(graph, state, groups, choose) {
   const entries = [];
   if (!graph.edges.length) entries.push({ text: graph.count ? "No links" : "No nodes" });
   if (positives) {
-    const text = sign.includes(-1) ? `${formatCount(positives)} positive` : counted(positives, "link");
+    const text = sign.includes(-1)
+      ? `${formatCount(positives)} positive`
+      : counted(positives, "link");
     entries.push({ text, color: palette.positive, dash: [] });
   }
   if (graph.negatives) {
-    entries.push({ text: `${formatCount(graph.negatives)} negative`, color: palette.negative, dash: palette.dash });
+    entries.push({
+      text: `${formatCount(graph.negatives)} negative`,
+      color: palette.negative,
+      dash: palette.dash,
+    });
   }
   const [color, size] = [graph.column(state.get("color")), graph.column(state.get("size"))];
   if (color) entries.push({ text: `${color.name}:` });
@@ -70,19 +88,30 @@ export function significanceSlider(state) {
     input: () => state.set("max_log10_p", limits[input.value]),
   });
   const output = element("span", { class: "bilink-limit" });
-  const label = element("label", { title: "Keep only the most significant links" }, "Significance", input, output);
+  const label = element(
+    "label",
+    { title: "Keep only the most significant links" },
+    "Significance",
+    input,
+    output,
+  );
   const update = () => {
     const limit = state.get("max_log10_p");
-    input.value = limit === null ? 0 : limits.findLastIndex((step) => step === null || step >= limit);
+    input.value =
+      limit === null ? 0 : limits.findLastIndex((step) => step === null || step >= limit);
     output.textContent = limit === null ? "all links" : `p ≤ ${formatP(limit)}`;
     input.setAttribute("aria-valuetext", output.textContent);
   };
   state.watch(["max_log10_p"], update);
   label.offer = ({ log10p, tested }) => {
     const roundedUp = (value) => (value < -20 ? Math.ceil(value) : Math.ceil(10 * value) / 10);
-    const share = (step) => roundedUp(log10p[Math.floor(((log10p.length - 1) * (99 - step)) / 100)]);
+    const share = (step) =>
+      roundedUp(log10p[Math.floor(((log10p.length - 1) * (99 - step)) / 100)]);
     label.hidden = !tested || !log10p.length;
-    limits = [null, ...new Set(Array.from({ length: label.hidden ? 0 : 100 }, (_, step) => share(step)))];
+    limits = [
+      null,
+      ...new Set(Array.from({ length: label.hidden ? 0 : 100 }, (_, step) => share(step))),
+    ];
     input.max = limits.length - 1;
     update();
   };

@@ -1,7 +1,14 @@
 // NetworkView: ties the model's traits and the reader's gestures to the drawing.
 
 import { State, clamp, counted, element, formatCount } from "./dom.js";
-import { LinkLayer, bundle, paintBundles, paintLabels, paintNodes, signBundles } from "./network-draw.js";
+import {
+  LinkLayer,
+  bundle,
+  paintBundles,
+  paintLabels,
+  paintNodes,
+  signBundles,
+} from "./network-draw.js";
 import { Graph } from "./network-graph.js";
 import { edgeLines, legendEntries, nodeLines, significanceSlider } from "./network-text.js";
 import { watchScene } from "./payload.js";
@@ -87,7 +94,9 @@ class NetworkView {
   }
 
   refilter() {
-    this.graph.filter(...["show_positive", "show_negative", "max_log10_p"].map((name) => this.state.get(name)));
+    this.graph.filter(
+      ...["show_positive", "show_negative", "max_log10_p"].map((name) => this.state.get(name)),
+    );
     this.links.restart(this.graph, signBundles(this.graph, this.graph.edges));
     this.hovered = {};
     this.refocus();
@@ -100,13 +109,19 @@ class NetworkView {
     const query = this.controls.search.value.trim();
     this.matches = graph.search(query);
     this.edge = edge;
-    this.ringed = new Set(query ? this.matches : [...nodes, ...(edge === null ? [] : graph.ends(edge))]);
+    this.ringed = new Set(
+      query ? this.matches : [...nodes, ...(edge === null ? [] : graph.ends(edge))],
+    );
     const onlyEdge = edge !== null && this.ringed.size <= 2;
     this.focusEdges = query || onlyEdge ? [] : graph.touching(this.ringed);
     this.lit = null;
     if (query || (this.ringed.size && !onlyEdge) || groups.some((group) => group.nodes)) {
       const neighbours = this.focusEdges.flatMap((focused) => graph.ends(focused));
-      this.lit = new Set([...this.ringed, ...neighbours, ...groups.flatMap((group) => group.nodes ?? group.pairs)]);
+      this.lit = new Set([
+        ...this.ringed,
+        ...neighbours,
+        ...groups.flatMap((group) => group.nodes ?? group.pairs),
+      ]);
     }
     this.fade = this.lit || groups.length ? FADED : onlyEdge ? 0.6 : 1;
     this.focusLinks.restart(graph, this.focusBundles(), smoothly);
@@ -114,7 +129,12 @@ class NetworkView {
     const status = [counted(graph.count, "node"), counted(graph.edges.length, "link")];
     if (query) status.push(`${formatCount(this.matches.length)} found`);
     else if (onlyEdge) status.push(edgeLines(graph, edge).slice(0, 2).join(": "));
-    else if (nodes.length) status.push(`${nodes.length > 1 ? formatCount(nodes.length) : graph.scene.labels[nodes[0]]} selected`);
+    else if (nodes.length)
+      status.push(
+        nodes.length > 1
+          ? `${counted(nodes.length, "node")} selected`
+          : `selected: ${graph.scene.labels[nodes[0]]}`,
+      );
     const choose = (...choice) => this.pickCategory(...choice);
     this.stage.describe(status.join(" · "), legendEntries(graph, this.state, groups, choose));
     this.stage.redraw();
@@ -122,16 +142,21 @@ class NetworkView {
 
   focusBundles() {
     const { graph, groups, focusEdges } = this;
-    const highlighted = groups.filter(({ pairs }) => pairs).map((group) => bundle(graph, group.pairs, group, 1.3));
+    const highlighted = groups
+      .filter(({ pairs }) => pairs)
+      .map((group) => bundle(graph, group.pairs, group, 1.3));
     return [...signBundles(graph, focusEdges), ...highlighted];
   }
 
   draw(painter, theme) {
     const { graph, hovered, stage } = this;
     const deadline = performance.now() + (stage.frames ? 10 : 100);
-    const done = stage.moving || [this.focusLinks, this.links].every((layer) => layer.advance(deadline));
+    const done =
+      stage.moving || [this.focusLinks, this.links].every((layer) => layer.advance(deadline));
     const fade = hovered.lit ? FADED : 1;
-    this.links.show(painter, graph.transform, Math.min(fade, this.fade));
+    const opacity = Math.min(fade, this.fade);
+    this.links.show(painter, graph.transform, opacity);
+    if (theme.dark) this.links.show(painter, graph.transform, opacity / 2); // faint lines sink into black
     if (!this.held) this.focusLinks.show(painter, graph.transform, fade);
     const live = this.held ?? hovered.edges ?? [];
     paintBundles(painter, graph, signBundles(graph, live.slice(0, MOST_LIVE_LINKS)));
@@ -141,7 +166,10 @@ class NetworkView {
 
   figure(painter, theme) {
     const { graph } = this;
-    paintBundles(painter, graph, [...signBundles(graph, graph.edges, this.fade), ...this.focusBundles()]);
+    paintBundles(painter, graph, [
+      ...signBundles(graph, graph.edges, this.fade),
+      ...this.focusBundles(),
+    ]);
     this.paintForeground(painter, theme, {});
   }
 
@@ -150,8 +178,15 @@ class NetworkView {
     for (const edge of [hovered.edge ?? null, this.edge]) {
       if (edge === null) continue;
       const { pen, pairs } = signBundles(graph, [edge]).find((signed) => signed.pairs.length);
-      const pens = [{ color: theme.paper, width: 5, dash: [] }, { ...pen, width: 2.5, opacity: 1 }];
-      paintBundles(painter, graph, pens.map((style) => ({ pairs, pen: style })));
+      const pens = [
+        { color: theme.paper, width: 5, dash: [] },
+        { ...pen, width: 2.5, opacity: 1 },
+      ];
+      paintBundles(
+        painter,
+        graph,
+        pens.map((style) => ({ pairs, pen: style })),
+      );
     }
     const ringed = new Set([...this.ringed, ...(hovered.nodes ?? [])]);
     const lit = hovered.lit ?? this.lit;
@@ -160,7 +195,8 @@ class NetworkView {
     const inSight = graph.inSight();
     const few = this.camera.zoom > 1 && inSight.length <= MOST_AUTOMATIC_LABELS;
     const first = inSight.filter((node) => ringed.has(node) && ringed.size <= 20);
-    const others = few || this.state.get("show_labels") ? inSight.filter((node) => lit?.has(node) ?? true) : [];
+    const others =
+      few || this.state.get("show_labels") ? inSight.filter((node) => lit?.has(node) ?? true) : [];
     others.sort((a, b) => graph.degree[b] - graph.degree[a]);
     paintLabels(painter, theme, graph, [...first, ...others]);
   }
@@ -176,7 +212,10 @@ class NetworkView {
     const zoom = clamp(camera.zoom * factor, 0.3, 200);
     const growth = zoom / camera.zoom - 1;
     camera.zoom = zoom;
-    this.pan(growth * (camera.x + stage.width / 2 - point.x), growth * (camera.y + stage.height / 2 - point.y));
+    this.pan(
+      growth * (camera.x + stage.width / 2 - point.x),
+      growth * (camera.y + stage.height / 2 - point.y),
+    );
   }
 
   fit() {
@@ -204,7 +243,9 @@ class NetworkView {
       this.hovered = { node, edge, nodes: edge === null ? [] : graph.ends(edge) };
       if (node !== null) {
         const edges = graph.touching(new Set([node]));
-        const lit = edges.length ? new Set(edges.flatMap((touching) => graph.ends(touching))) : null;
+        const lit = edges.length
+          ? new Set(edges.flatMap((touching) => graph.ends(touching)))
+          : null;
         Object.assign(this.hovered, { nodes: [node], edges, lit });
       }
       this.stage.canvas.style.cursor = this.hovered.nodes.length ? "pointer" : "";
@@ -229,7 +270,12 @@ class NetworkView {
     const { codes, color_key: key } = this.graph.column(name);
     const listed = new Set(key.map(([shown]) => shown));
     const last = level === key.at(-1)[0]; // the last key also stands for the levels with none
-    this.pick(this.graph.shown.filter((node) => codes[node] === level || (last && !listed.has(codes[node]))), adding);
+    this.pick(
+      this.graph.shown.filter(
+        (node) => codes[node] === level || (last && !listed.has(codes[node])),
+      ),
+      adding,
+    );
   }
 
   click(point, adding) {
@@ -264,7 +310,14 @@ class NetworkView {
     const nodes = this.ringed.has(node) && this.edge === null ? this.ringed : new Set([node]);
     this.held = graph.touching(nodes);
     const held = new Set(this.held);
-    this.links.restart(graph, signBundles(graph, graph.edges.filter((edge) => !held.has(edge))), true);
+    this.links.restart(
+      graph,
+      signBundles(
+        graph,
+        graph.edges.filter((edge) => !held.has(edge)),
+      ),
+      true,
+    );
     const move = (dx, dy) => {
       for (const moving of nodes) {
         graph.xy[2 * moving] += dx / graph.transform.scale;

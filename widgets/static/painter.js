@@ -50,7 +50,14 @@ export class CanvasPainter {
   mark(x, y, radius, shape, color, opacity = 1, outline = null, outlineWidth = 0.8) {
     const { context } = this;
     if (radius * this.ratio < 1.3 && !outline) {
-      return this.rectangle(x - 0.9 * radius, y - 0.9 * radius, 1.8 * radius, 1.8 * radius, color, opacity);
+      return this.rectangle(
+        x - 0.9 * radius,
+        y - 0.9 * radius,
+        1.8 * radius,
+        1.8 * radius,
+        color,
+        opacity,
+      );
     }
     context.beginPath();
     if (shape === "circle") context.arc(x, y, radius, 0, 2 * Math.PI);
@@ -64,7 +71,12 @@ export class CanvasPainter {
     context.stroke();
   }
 
-  text(x, y, text, { color, size = 12, anchor = "start", halo = null, bold = false, turned = false }) {
+  text(
+    x,
+    y,
+    text,
+    { color, size = 12, anchor = "start", halo = null, bold = false, turned = false },
+  ) {
     const { context } = this;
     if (turned) {
       context.save();
@@ -117,7 +129,12 @@ export class SvgPainter {
   constructor(width, height) {
     const viewBox = `0 0 ${width} ${height}`;
     this.ratio = 3;
-    this.root = this.parent = svgElement(null, "svg", { width, height, viewBox, "font-family": FONT });
+    this.root = this.parent = svgElement(null, "svg", {
+      width,
+      height,
+      viewBox,
+      "font-family": FONT,
+    });
   }
 
   pen({ color, width = 1, opacity = 1, dash = [] }) {
@@ -140,11 +157,19 @@ export class SvgPainter {
   mark(cx, cy, r, shape, fill, opacity = 1, stroke = null, outlineWidth = 0.8) {
     const style = { fill, "fill-opacity": opacity, stroke, "stroke-width": outlineWidth };
     if (shape === "circle") return svgElement(this.parent, "circle", { cx, cy, r, ...style });
-    const points = corners(cx, cy, r, shape).flat().map((value) => value.toFixed(2)).join(" ");
+    const points = corners(cx, cy, r, shape)
+      .flat()
+      .map((value) => value.toFixed(2))
+      .join(" ");
     svgElement(this.parent, "polygon", { points, ...style });
   }
 
-  text(x, y, text, { color, size = 12, anchor = "start", halo = null, bold = false, turned = false }) {
+  text(
+    x,
+    y,
+    text,
+    { color, size = 12, anchor = "start", halo = null, bold = false, turned = false },
+  ) {
     svgElement(this.parent, "text", {
       x,
       y: y + 4,
@@ -153,7 +178,12 @@ export class SvgPainter {
       "font-weight": bold ? "bold" : null,
       "text-anchor": anchor,
       transform: turned ? `rotate(-90 ${x} ${y})` : null,
-      ...(halo && { stroke: halo, "stroke-width": 2.5, "stroke-linejoin": "round", "paint-order": "stroke" }),
+      ...(halo && {
+        stroke: halo,
+        "stroke-width": 2.5,
+        "stroke-linejoin": "round",
+        "paint-order": "stroke",
+      }),
     }).textContent = text.replace(NOT_XML, " ");
   }
 

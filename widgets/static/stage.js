@@ -110,6 +110,7 @@ export class Stage {
     const style = getComputedStyle(this.root);
     const faint = getComputedStyle(this.status).color;
     const theme = { ink: style.color, faint, paper: style.backgroundColor };
+    theme.dark = Number(theme.paper.match(/[\d.]+/)[0]) < 100;
     const { painter, band } = this;
     painter.context.clearRect(0, 0, this.width, this.height);
     const complete = this.view.draw(painter, theme);
@@ -171,7 +172,8 @@ export class Stage {
   listen() {
     const { canvas, view } = this;
     const on = (type, handle) => {
-      const listener = (event) => this.ready && handle(event, { x: event.offsetX, y: event.offsetY });
+      const listener = (event) =>
+        this.ready && handle(event, { x: event.offsetX, y: event.offsetY });
       canvas.addEventListener(type, listener, { passive: false });
     };
     let press = null;
@@ -182,7 +184,7 @@ export class Stage {
     });
     on("pointerdown", (event, point) => {
       if (event.button) return;
-      canvas.focus({ preventScroll: true });
+      canvas.focus({ preventScroll: true, focusVisible: false });
       canvas.setPointerCapture(event.pointerId);
       press = { from: point, last: point, boxing: event.shiftKey };
     });
@@ -204,7 +206,8 @@ export class Stage {
     const release = (event, point) => {
       if (this.band) view.box(...this.band);
       else if (press?.held) press.held.drop();
-      else if (press && !press.dragging && event.type === "pointerup") view.click(point, event.shiftKey);
+      else if (press && !press.dragging && event.type === "pointerup")
+        view.click(point, event.shiftKey);
       press = this.band = null;
       this.redraw();
     };
@@ -214,7 +217,10 @@ export class Stage {
     on("wheel", (event, point) => {
       if (!event.ctrlKey && !canvas.matches(":focus")) return; // let the page scroll past
       event.preventDefault();
-      this.zoom(Math.exp(-clamp(event.deltaY * (event.deltaMode ? 30 : 1), -120, 120) / 300), point);
+      this.zoom(
+        Math.exp(-clamp(event.deltaY * (event.deltaMode ? 30 : 1), -120, 120) / 300),
+        point,
+      );
     });
     on("keydown", (event) => {
       const { key } = event;
