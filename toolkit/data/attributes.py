@@ -18,57 +18,55 @@ from bilink.data.labels import (
 )
 
 
-def _as_frame(table: Any) -> pd.DataFrame:
+def _as_frame(table: Any, labels: Index) -> pd.DataFrame:
+    if isinstance(table, Mapping) and not any(map(pd.api.types.is_list_like, table.values())):
+        table = pd.Series(table, dtype=None if table else object)
     if isinstance(table, pd.Series):
         return table.to_frame("attribute" if table.name is None else table.name)
-    if isinstance(table, pd.DataFrame | Mapping):
-        return pd.DataFrame(table)
-    raise TypeError(
-        f"Attributes must be a DataFrame, a Series or a dict of columns, not {type(table).__name__}."
+    if not isinstance(table, pd.DataFrame | Mapping):
+        raise TypeError(
+            f"Attributes must be a DataFrame, a Series or a dict, not {type(table).__name__}."
+        )
+    frame = pd.DataFrame(table)
+    # Plain lists in a dict have no index, and so follow the order of the labels.
+    listed = isinstance(table, Mapping) and isinstance(frame.index, pd.RangeIndex)
+    listed = listed and not any(
+        isinstance(column, pd.Series | Mapping) for column in table.values()
     )
+    return frame.set_axis(labels) if listed and len(frame) == len(labels) else frame
 
 
 def _keyed(table: pd.DataFrame, labels: Index) -> pd.DataFrame:
     """Index the table by its ids: the columns named as the labels are, or what matches most."""
-    names = [] if labels.name is None else str(labels.name).split(SEPARATOR)
-    found = [matching_columns(table.columns, name) for name in names]
-    if len(found) > 1 and all(found):
-        keys = [columns[0] for columns in found]
-        codes, ids, _ = identify(table, keys)
-        return table.drop(columns=keys).set_axis(ids[codes])
-    if len(found) == 1 and found[0]:
-        return table.set_index(found[0][0])
-    # Row numbers would match numbered agents by accident, so a column goes before them.
-    numbered = table.index.name in (None, "row") and table.index.dtype.kind == "i"
 
     def matches(ids: Any) -> int:
         return int((locate(labels, factorize(pd.Series(ids))[1]) >= 0).sum())
 
-    if not numbered and matches(flat_index(table.index)):
+    names = [] if labels.name is None else str(labels.name).split(SEPARATOR)
+    keys = [column for name in names for column in matching_columns(table.columns, name)[:1]]
+    if len(keys) == len(names) > 1:
+        codes, ids, _ = identify(table, keys)
+        return table.drop(columns=keys).set_axis(ids[codes])
+    if len(keys) == len(names) == 1 and matches(table[keys[0]]):
+        return table.set_index(keys[0])
+    # Row numbers match numbered agents by accident, so they count only if they match them all.
+    by_index = 0 if table.index.name == "row" else matches(flat_index(table.index))
+    if table.index.name is None and table.index.equals(pd.RangeIndex(len(table))):
+        by_index *= by_index == len(labels)
+    elif by_index:
         return table
-    scores = {name: matches(table[name]) for name in table if table.shape[1] > 1}
-    candidates = [name for name in scores if scores[name] and table[name].dropna().is_unique]
-    best = max(candidates or scores, key=scores.__getitem__, default=None)
-    if (
-        best is not None
-        and scores[best]
-        and (table.index.name or scores[best] >= matches(table.index))
-    ):
+    scores = {name: matches(column) for name, column in table.items() if table.shape[1] > 1}
+    best = max(scores, key=scores.__getitem__, default=None)
+    if best is not None and scores[best] >= max(by_index, min(len(labels), len(table)) / 2):
         return table.set_index(best)
-    return table.iloc[:0] if table.index.name == "row" else table
+    return table if by_index else table.iloc[:0]
 
 
 def align(table: Any, labels: Index, layer: str) -> pd.DataFrame:
     """The table's row for each label; labels that it lacks get blanks."""
-    frame = _as_frame(table)
-    if not len(labels) or (frame.index.equals(labels) and not isinstance(labels, pd.RangeIndex)):
-        if not matching_columns(frame.columns, labels.name):
-            return frame.iloc[: len(labels)].set_axis(labels)
-    if isinstance(table, Mapping) and not any(
-        isinstance(v, Mapping | pd.Series) for v in table.values()
-    ):
-        if len(frame) == len(labels) and not matching_columns(frame.columns, labels.name):
-            return frame.set_axis(labels)
+    frame = _as_frame(table, labels)
+    if not len(labels):
+        return frame.iloc[:0].set_axis(labels)
     keyed = _keyed(frame, labels)
     positions = locate(labels, keyed.index)
     if not (positions >= 0).any():

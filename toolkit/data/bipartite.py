@@ -359,8 +359,8 @@ class Bipartite:
     def __repr__(self) -> str:
         n, m = self.shape
         lines = [
-            f"Bipartite ({'simulated, ' * self.simulated}{self.kind}): {n:,} agents x {m:,} events, "
-            f"{self.n_links:,} links ({self.n_links / max(n * m, 1):.1%} of cells)"
+            f"Bipartite ({'simulated, ' * self.simulated}{self.kind}): {n:,} agents x {m:,} "
+            f"events, {self.n_links:,} links ({self.n_links / max(n * m, 1):.1%} of cells)"
         ]
         if self.types:
             counts = np.bincount(self.matrix.data, minlength=len(self.types) + 1)[1:]

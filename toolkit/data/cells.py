@@ -17,14 +17,14 @@ MAX_TYPES = 100
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 _NOT_TAKING_PART = re.compile(
     r"((un)?excused )?(absent|absence)( .*)?|excused|away|missing|none|dnv|nv|novote|"
-    r"(did ?not|didn['’]?t|not|non) ?(vote|voted|voting|voter|attend|attending|participate|"
+    r"(did ?not|didn.?t|not|non) ?(vote|voted|voting|voter|attend|attending|participate|"
     r"participating|present|seated|in office|(a )?member)|no vote recorded|on leave|"
     r"absente|ausente|assente|abwesend|afwezig|nicht abgegeben|non votant|nedalyvavo|nebalsavo"
 )
 
 
 def _means_no_link(key: str, keys: Sequence[str]) -> bool:
-    if key and not key.strip("-–—.?"):
+    if key and not key.strip("-.?\N{EN DASH}\N{EM DASH}"):
         return "+" not in keys
     return key in MISSING or bool(_NOT_TAKING_PART.fullmatch(re.sub(r"[\s_-]+", " ", key)))
 

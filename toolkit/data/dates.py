@@ -8,7 +8,7 @@ import pandas as pd
 
 from bilink._checks import listing
 from bilink.data.cells import MISSING
-from bilink.data.labels import Index, Series, factorize, label_key
+from bilink.data.labels import Array, Index, Series, factorize, label_key
 
 PERIODS = ("decade", "year", "quarter", "month", "week", "day")
 
@@ -83,6 +83,27 @@ def to_times(values: Any, dayfirst: bool | None = None) -> Series:
     else:
         times = _parse([label_key(value) for value in found], column.name, dayfirst)
     return pd.Series(times).reindex(codes).set_axis(column.index).rename(column.name)
+
+
+def time_order(times: Series) -> Array:
+    """The positions of events in time order, from their times indexed by their labels.
+
+    Clocks within a day are often wrong where the order of the records is right, so the given
+    order stands, or is reversed, unless the days go back and forth.
+    """
+    places = np.arange(len(times))
+    days = (times.dt.normalize() if times.dtype.kind == "M" else times).dropna()
+    if days.is_monotonic_increasing:
+        return places
+    if days.is_monotonic_decreasing:
+        return places[::-1]
+    if times.hasnans:
+        raise ValueError(
+            f"The events are not in time order, and {listing(times.index[times.isna()], 5)} have "
+            "no date to sort them by. Date them, or leave them out."
+        )
+    numbered = times.index.dtype.kind in "iuf"
+    return np.lexsort((times.index.to_numpy() if numbered else places, times.to_numpy()))
 
 
 def periods(times: Series, period: str) -> Series:

@@ -45,22 +45,26 @@ class Condition(NamedTuple):
 
     def _in_order(self, column: Series, dayfirst: bool | None) -> Array:
         compare, bound = _ORDER[self.relation], str(self.values[0])
-        try:
-            if column.dtype.kind in "iuf" and re.fullmatch(r"[-+]?[\d.]+(e[-+]?\d+)?", bound):
-                return np.asarray(compare(column.astype(float), float(bound)))
-            codes, found = factorize(column)
-            known = pd.Series(found).mask([word_key(value) in MISSING for value in found])
+        codes, found = factorize(column)
+        known = numbers = pd.Series(found, name=column.name)
+        if found.dtype.kind == "O":
+            known = known.mask([word_key(value) in MISSING for value in found])
             numbers = pd.to_numeric(known.astype(object), errors="coerce")
-            if found.dtype.kind == "O" and numbers.count() == known.count():
-                return np.append(compare(numbers, float(bound)), False)[codes]
+        numeric = found.dtype.kind != "M" and numbers.count() == known.count()
+        try:
+            if numeric and not re.match(r"\d{4}-\d", bound):
+                return np.append(compare(numbers, pd.to_numeric(bound)), False)[codes]
+            if not re.match(r"\d{4}(-|$)", bound):
+                raise ValueError("Write a date as year-month-day.")
             # A year, month or day as the bound stands for the whole of it.
             period = pd.Period(bound)
             edge = period.start_time if self.relation in ("<", ">=") else period.end_time
             return np.append(compare(to_times(known, dayfirst), edge), False)[codes]
         except (TypeError, ValueError) as error:
+            cause = f" {error}" if isinstance(error, ValueError) else ""
             raise ValueError(
                 f"Cannot test {self.column} {self.relation} {bound}: both sides must be numbers, "
-                f"or both dates. {error}"
+                f"or both dates.{cause}"
             ) from None
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from bilink.data.labels import Array
 
-_DECORATION = re.compile(r"^[$€£¥]\s?|(?<=^-)[$€£¥]|\s?[$€£¥]$|(?<=\d)[\s'’](?=\d{3}(?!\d))")
+_DECORATION = re.compile(r"^[$€£¥]\s?|(?<=^-)[$€£¥]|\s?[$€£¥]$|(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
 _GROUPED = r"[1-9]\d{{0,2}}(?:(?:{0}\d{{3}})+|(?:{0}\d\d)+{0}\d{{3}})"
 _NUMBER = {
     mark: re.compile(

@@ -7,6 +7,7 @@ import pandas as pd
 
 from bilink._checks import listing
 from bilink.data.bipartite import Bipartite
+from bilink.data.dates import time_order
 from bilink.data.filters import Where, filter_rows
 from bilink.data.labels import Array, Columns, Index, factorize, find_column, pair_codes, word_key
 from bilink.data.tables import name_cell, ordered_layers
@@ -69,8 +70,8 @@ def affiliations(
 ) -> pd.DataFrame:
     """Spells (agent, group, first, last) from a table that gives the party at each vote.
 
-    `first` and `last` are event labels, both included, and events are ordered as the readers
-    order them. A spell ends where the group changes or is blank (or "-"), so someone who leaves
+    `first` and `last` are event labels, both included, in the order of `time` or else as the
+    readers order them. A spell ends where the group changes or is blank (or "-"), so someone who leaves
     and returns has a spell for each stay; a missed vote does not end one. `term` names a column
     of parliamentary terms, across which no spell runs.
 
@@ -83,7 +84,9 @@ def affiliations(
     """
     name = find_column(frame, group)
     frame = filter_rows(frame, where, dayfirst)
-    agents, events, _ = ordered_layers(frame, agent, event, time, dayfirst)
+    agents, events, times = ordered_layers(frame, agent, event, time, dayfirst)
+    if times is not None or events.labels.dtype.kind == "M":
+        events.reorder(time_order(events.labels.to_series() if times is None else times))
     codes, found = factorize(frame[name])
     # Each group goes by its first spelling, so that a change of letter case is no switch.
     keys = [word_key(label) for label in found]

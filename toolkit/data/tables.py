@@ -1,5 +1,6 @@
 """From a long table, a row per link, to the parts of a Bipartite."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -91,7 +92,7 @@ def _event_times(frame: pd.DataFrame, events: Layer, time: Any, dayfirst: bool |
     return spans["min"].set_axis(events.labels).rename(name)
 
 
-def _event_order(events: Layer, times: "Series | None") -> Array:
+def _event_order(agents: Layer, events: Layer, times: "Series | None") -> Array:
     """The table's own order of events or, where its rows give none, that of times or numbers."""
     codes, in_turn = events.codes, np.arange(len(events.labels))
     if (codes[1:] >= codes[:-1]).all():
@@ -100,14 +101,18 @@ def _event_order(events: Layer, times: "Series | None") -> Array:
         return in_turn
     parts = events.attributes if events.attributes.shape[1] else events.labels.to_frame()
     keys = [parts[name] for name in parts]
-    if not all(key.dtype.kind in "iufM" or _are_iso_dates(key) for key in keys):
-        keys = []
-    keys = keys if times is None else [times, *keys]
-    return np.lexsort([in_turn, *(key.rank(na_option="bottom") for key in reversed(keys))])
+    if times is not None or all(map(_has_own_order, keys)):
+        keys = [key for key in (times, *keys) if key is not None and _has_own_order(key)]
+        return np.lexsort([in_turn, *(key.rank(na_option="bottom") for key in reversed(keys))])
+    # Labels such as v9 and v10 are sorted by their numbers if every agent's rows run that way.
+    padded = [re.sub(r"\d+", lambda n: n[0].zfill(20), str(label)) for label in events.labels]
+    order = np.argsort(padded, kind="stable")
+    steps = np.diff(np.argsort(order)[codes])[agents.codes[1:] == agents.codes[:-1]]
+    return order if len(steps) >= len(codes) / 2 and (steps >= 0).all() else in_turn
 
 
-def _are_iso_dates(labels: Series) -> bool:
-    return bool(labels.astype(str).str.match(r"\d{4}-\d\d-\d\d").all())
+def _has_own_order(labels: Series) -> bool:
+    return labels.dtype.kind in "iufM" or labels.astype(str).str.match(r"\d{4}-\d\d-\d\d").all()
 
 
 def ordered_layers(
@@ -116,7 +121,7 @@ def ordered_layers(
     """A table's agents, its events in order, and their times."""
     agents, events = Layer(frame, agent), Layer(frame, event)
     times = None if time is None else _event_times(frame, events, time, dayfirst)
-    order = _event_order(events, times)
+    order = _event_order(agents, events, times)
     if (np.diff(order) < 0).any():
         events.reorder(order)
     return agents, events, None if times is None else times.iloc[order]
@@ -126,7 +131,8 @@ def name_cell(frame: pd.DataFrame, agents: Layer, events: Layer, cell: int) -> s
     """Name a cell and its rows for a message."""
     agent, event = divmod(cell, len(events.labels))
     rows = name_rows(frame, (agents.codes == agent) & (events.codes == event))
-    return f"agent {listing([agents.labels[agent]])} and event {listing([events.labels[event]])} ({rows})"
+    who, what = listing([agents.labels[agent]]), listing([events.labels[event]])
+    return f"agent {who} and event {what} ({rows})"
 
 
 def _assemble(

@@ -85,7 +85,8 @@ def trading_states(
     `min_days` keeps the agents that traded on at least that many days.
 
     >>> days = pd.DataFrame({"who": list("AB"), "day": "2024-03-01", "in": [9, 5], "out": [1, 5]})
-    >>> trading_states(days, agent="who", day="day", bought="in", sold="out").to_frame().type.tolist()
+    >>> states = trading_states(days, agent="who", day="day", bought="in", sold="out")
+    >>> states.to_frame()["type"].tolist()
     ['b', 'bs']
     """
     if not 0 <= theta < 1:
