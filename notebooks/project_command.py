@@ -79,6 +79,7 @@ _SPELLINGS = {
     "opposing=[(a, b)]": "--opposing A B",
     "data.rca()": "--rca",
     "data.binary()": "--binary",
+    " in bilink.read": " instead",
     "call .binary()": "add --binary",
 }
 _KEYWORD = re.compile(

@@ -19,12 +19,15 @@ import pandas as pd
 from bilink._checks import check_choice, listing
 from bilink.data.cells import MISSING
 from bilink.data.delimited import read_cells
-from bilink.data.labels import Array, Index, Series, label_key, name_rows
+from bilink.data.labels import Array, Index, Series, label_key, name_rows, word_key
 from bilink.data.layout import ROWS_EXAMINED, Rows, find_header, names_found
 from bilink.data.numerals import parse_numbers
 
 File: TypeAlias = str | os.PathLike[str]
 
+TOTALS = ("total", "totals", "sum", "grand total")
+
+_NOTE = r"(?i)# |```|\* |(source|note)s?:"
 _EXCEL = (".xlsx", ".xlsm")
 _PARQUET = (".parquet", ".pq")
 _OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".dta", ".sav", ".rds", ".rdata", ".json", ".numbers")
@@ -68,7 +71,7 @@ class Table:
 def as_labels(texts: Any) -> Index:
     """Texts as whole numbers if all are plainly that, so that 007 and NA stay as they are."""
     cells = [text.strip() for text in np.asarray(texts, dtype=object)]
-    keys = [label_key(cell) if "." in cell else cell for cell in cells]
+    keys = [cell if cell.isascii() and "." not in cell else word_key(cell) for cell in cells]
     if cells and all(_INTEGER.fullmatch(key) for key in keys):
         return pd.Index(np.array(keys).astype(np.int64))
     return pd.Index([cell or None for cell in cells])
@@ -174,7 +177,7 @@ def _blank(column: Series) -> Array:
 
 
 def _without_clutter(frame: pd.DataFrame) -> pd.DataFrame:
-    """Leave out empty rows and columns, repeats of the header, and notes below the table."""
+    """Leave out empty rows and columns, repeats of the header, notes and a last row of totals."""
     unnamed = [at for at, name in enumerate(frame) if not name and _blank(frame.iloc[:, at]).all()]
     if unnamed:
         frame = frame.iloc[:, np.delete(np.arange(frame.shape[1]), unnamed)]
@@ -194,8 +197,13 @@ def _without_clutter(frame: pd.DataFrame) -> pd.DataFrame:
     first = frame.iloc[short, 0].astype(str).str.strip(" \t\x1a")
     empty = np.asarray(first == "")
     at_end = short - np.arange(len(short)) == len(frame) - len(short)
-    clutter = empty | np.asarray(first.str.startswith("# "), bool) | (np.cumsum(empty & at_end) > 0)
-    if not (dropped := np.append(short[clutter], repeats)).size:
+    notes = np.asarray(first.str.match(_NOTE), bool) | (np.cumsum(empty & at_end) > 0)
+    dropped = np.append(short[empty | notes], repeats)
+    last = len(frame) - 1 - np.isin(len(frame) - 1 - np.arange(len(dropped) + 1), dropped).argmin()
+    label = frame.iloc[max(last, 0), 0]
+    if word_key(label) in TOTALS and (frame.iloc[:, 0] == label).sum() == 1:
+        dropped = np.append(dropped, last)
+    if not len(dropped):
         return frame
     kept = frame.iloc[np.delete(np.arange(len(frame)), dropped)].copy(deep=False)
     for at, dtype in enumerate(kept.dtypes):

@@ -18,6 +18,7 @@ Series: TypeAlias = "pd.Series[Any]"
 Columns: TypeAlias = Hashable | list[Any]
 
 SEPARATOR = " | "
+_SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!")
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9][0-9]*))(?:\.0*)?")
 
 
@@ -39,7 +40,7 @@ def label_key(label: object) -> str:
 
 def word_key(label: object) -> str:
     """The text by which types and column names match, whatever their letter case."""
-    return label_key(label).casefold()
+    return label_key(unicodedata.normalize("NFKC", label_key(label))).casefold()
 
 
 def flat_index(labels: Any) -> Index:
@@ -100,6 +101,11 @@ def identify(frame: pd.DataFrame, columns: Columns) -> tuple[Array, Index, pd.Da
             raise ValueError(
                 f"Column {name!r} is blank in {name_rows(frame, codes < 0)}. Fill in these ids, "
                 f"or leave the rows out, for example with where=\"{name} != ''\"."
+            )
+        if labels.dtype.kind == "O" and (broken := labels.isin(_SPREADSHEET_ERRORS)).any():
+            raise ValueError(
+                f"Column {name!r} holds the spreadsheet error {listing(labels[broken])} in "
+                f"{name_rows(frame, broken[codes])}. Mend the formula, or leave the rows out."
             )
         parts.append((codes, labels))
     codes, labels = parts[0]

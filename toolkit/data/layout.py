@@ -56,12 +56,12 @@ def find_header(rows: Rows, wanted: Sequence[Any]) -> int:
         return best
     usual = median_high(_extent(rows[at]) for at in filled[-(len(filled) + 1) // 2 :])
     for at in filled:
-        row = rows[at]
+        row, below = rows[at], rows[min(at + 1, len(rows) - 1)]
         named = sum(bool(cell.strip()) for cell in row)
-        lacks_corner = (
-            named == len(row) == usual - 1 > 1 and len(rows[min(at + 1, len(rows) - 1)]) == usual
-        )
+        lacks_corner = named == len(row) == usual - 1 > 1 and len(below) == usual
         spans = _extent(row) >= usual and (named > 1 or usual <= 2)
-        if (spans or lacks_corner) and not (row[0].startswith("# ") and named < usual):
+        heads_groups = 1 < named <= usual / 2 and all(cell[:1].isalpha() for cell in below)
+        comment = row[0].startswith("# ") and named < usual
+        if (spans or lacks_corner) and not (heads_groups or comment):
             return at
     return filled[0]

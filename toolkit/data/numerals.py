@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ _NUMBER = {
 
 
 def _bare(text: str) -> str:
-    text = text.strip().replace("\N{MINUS SIGN}", "-")
+    text = unicodedata.normalize("NFKC", text).strip().replace("\N{MINUS SIGN}", "-")
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
     return _DECORATION.sub("", text)

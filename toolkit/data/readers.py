@@ -10,11 +10,11 @@ import pandas as pd
 
 from bilink._checks import listing
 from bilink.data.bipartite import Bipartite
-from bilink.data.files import File, Table, as_categories, as_labels, load
+from bilink.data.files import TOTALS, File, Table, as_categories, as_labels, load
 from bilink.data.filters import Where, conditions, filter_rows
-from bilink.data.labels import Columns, as_list, find_columns, matching_columns, word_key
+from bilink.data.labels import Columns, as_list, find_columns, matching_columns, name_rows, word_key
 
-_TOTALS = ("total", "totals", "sum", "grand total", "all")
+_COMMON_TYPE = re.compile(r".{0,3}|abstain|sell")
 _FILE = re.compile(r"\.(csv|tsv|txt|xlsx|parquet|gz|bz2|xz|zip)$", re.IGNORECASE)
 
 
@@ -170,6 +170,12 @@ def _labelled_cells(
     frame = table.frame
     if table.is_text or (isinstance(frame.index, pd.RangeIndex) and frame.index.name is None):
         ids = as_labels(frame.iloc[:, 0]) if table.is_text else pd.Index(frame.iloc[:, 0])
+        if (unfit := ids.isna() | ids.duplicated(keep=False)).any():
+            raise ValueError(
+                "A matrix's first column must give each row a label of its own, but it is blank or "
+                f"repeated in {name_rows(frame, unfit)}. For a table with a row per link, name "
+                "its columns with agent= and event= in bilink.read."
+            )
         frame = frame.iloc[:, 1:].set_axis(ids.rename(frame.columns[0] or None))
     names = find_columns(frame, described) if described else []
     attributes, frame = frame[names], frame.drop(columns=names)
@@ -193,22 +199,26 @@ def _without_totals(data: Bipartite) -> Bipartite:
         totals = [
             at
             for at, label in enumerate(data.agents.tolist())
-            if word_key(label) in _TOTALS
+            if word_key(label) in (*TOTALS, "all")
             and np.allclose(2 * data.matrix[[at], :].toarray(), sums, rtol=1e-3, atol=0)
         ]
         data = data.take(np.delete(np.arange(data.shape[0]), totals)).T
     return data
 
 
-def _check_no_description(data: Bipartite) -> None:
-    """Refuse a first column, such as a party, whose types no other column has."""
-    first, rest = (np.unique(part.data) for part in (data.matrix[:, :1], data.matrix[:, 1:]))
-    if data.shape[1] > 3 and len(first) > 1 and not np.isin(first, rest).any():
-        raise ValueError(
-            f"Column {data.events[0]!r} ({listing((data.types[code - 1] for code in first), 3)}) "
-            "shares no value with the others, so it seems to describe the rows. List such "
-            f"columns in agent_attributes=[{data.events[0]!r}]."
-        )
+def _check_no_description(data: Bipartite, option: str) -> None:
+    """Refuse a first or last column, such as a party or remarks, whose values no other has."""
+    for at in (0, data.shape[1] - 1) if data.shape[1] > 3 else ():
+        inside = data.matrix.indices == at
+        own, others = np.unique(data.matrix.data[inside]), np.unique(data.matrix.data[~inside])
+        values = [data.types[code - 1] for code in own]
+        unanimous = len(own) <= 1 and all(_COMMON_TYPE.fullmatch(word_key(v)) for v in values)
+        if len(others) > 1 and not unanimous and not np.isin(own, others).any():
+            name = listing([data.events[at]])
+            raise ValueError(
+                f"Column {name} ({listing(values, 3)}) shares no value with the others, so it "
+                f"seems to describe the rows. List such columns in {option}=[{name}]."
+            )
 
 
 def read_matrix(
@@ -252,7 +262,7 @@ def read_matrix(
     )
     data = Bipartite.from_matrix(cells, kind, absent, negative=negative)
     if data.kind == "typed":
-        _check_no_description(data)
+        _check_no_description(data, "event_attributes" if transpose else "agent_attributes")
     elif data.kind == "weighted":
         data = _without_totals(data)
     if described:

@@ -27,7 +27,12 @@ class Votes(NamedTuple):
 
 
 def spell_table(
-    agent: Array, event: Array, group: Array, labels: tuple[Index, Index, Index], period: Any = None
+    agent: Array,
+    event: Array,
+    group: Array,
+    labels: tuple[Index, Index, Index],
+    period: Any = None,
+    max_gap: float = np.inf,
 ) -> pd.DataFrame:
     """Runs of one group, from codes sorted by agent and then event; group -1 is none.
 
@@ -35,6 +40,7 @@ def spell_table(
     """
     agents, events, groups = labels
     starts = (np.diff(agent, prepend=-1) != 0) | (np.diff(group, prepend=-2) != 0)
+    starts |= np.diff(event, prepend=0) > max_gap + 1
     if period is not None:
         starts |= np.diff(pd.factorize(period)[0][event], prepend=-2) != 0
     first = np.flatnonzero(starts)
@@ -65,15 +71,16 @@ def affiliations(
     *,
     time: Any = None,
     term: Any = None,
+    max_gap: float = np.inf,
     where: Where = None,
     dayfirst: bool | None = None,
 ) -> pd.DataFrame:
     """Spells (agent, group, first, last) from a table that gives the party at each vote.
 
     `first` and `last` are event labels, both included, in the order of `time` or else as the
-    readers order them. A spell ends where the group changes or is blank (or "-"), so someone who leaves
-    and returns has a spell for each stay; a missed vote does not end one. `term` names a column
-    of parliamentary terms, across which no spell runs.
+    readers order events. A spell ends where the group changes or is blank (or "-"), so someone
+    who leaves and returns has a spell for each stay; missed votes end one only if there are more
+    than `max_gap` in a row. `term` names a column of terms, across which no spell runs.
 
     >>> votes = pd.DataFrame({"who": "Ann", "vote": [1, 2, 3, 4], "party": list("AABA")})
     >>> affiliations(votes, agent="who", event="vote", group="party")
@@ -82,6 +89,8 @@ def affiliations(
     1   Ann     B      3     3
     2   Ann     A      4     4
     """
+    if not max_gap >= 0:
+        raise ValueError(f"max_gap must be a number of events, 0 or more; got {max_gap!r}.")
     name = find_column(frame, group)
     frame = filter_rows(frame, where, dayfirst)
     agents, events, times = ordered_layers(frame, agent, event, time, dayfirst)
@@ -103,4 +112,4 @@ def affiliations(
     if term is not None:
         terms = frame[find_column(frame, term)].groupby(events.codes).first()
     labels = agents.labels, events.labels, found
-    return spell_table(agents.codes[order], events.codes[order], codes, labels, terms)
+    return spell_table(agents.codes[order], events.codes[order], codes, labels, terms, max_gap)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from bilink._checks import listing
 from bilink.data.bipartite import Bipartite
-from bilink.data.cells import to_weights
+from bilink.data.cells import MISSING, to_weights
 from bilink.data.dates import to_times
 from bilink.data.filters import Where, filter_rows
 from bilink.data.labels import (
@@ -47,6 +47,12 @@ def _trade_volumes(frame: pd.DataFrame, side: Any, quantity: Any) -> tuple[Array
     if amounts.dtype.kind in "if" and not (amounts[sells] > 0).any():  # sales written as negative
         amounts = amounts.mask(sells, -amounts)
     volumes = _volumes(frame, amounts)
+    unsized = amounts[volumes == 0]
+    if (blank := unsized.isna() | unsized.map(word_key).isin(MISSING)).any():
+        raise ValueError(
+            f"The trades in {name_rows(unsized.to_frame(), blank.to_numpy())} have no "
+            f"{amounts.name!r}. Fill it in, or leave them out."
+        )
     return volumes * buys, volumes * sells
 
 
@@ -106,6 +112,11 @@ def trading_states(
         volumes = _trade_volumes(frame, side, quantity)
 
     days = to_times(frame[day], dayfirst)
+    if days.dtype.kind != "M" and (stamps := (days % 1 > 0) | (days.abs() > 1e8)).any():
+        raise ValueError(
+            f"Column {day!r} holds {days[stamps].iloc[0]}, which is neither a date nor the number "
+            "of a day. Write the time stamps as dates, such as 2024-01-15 09:30."
+        )
     keys = (days.dt.normalize() if days.dtype.kind == "M" else days).to_frame()
     if security is not None:
         security = find_column(frame, security)

@@ -5,15 +5,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from bilink._checks import listing
 from bilink.data.bipartite import Bipartite
 from bilink.data.delimited import read_lines
 from bilink.data.files import File, existing, naming_faults
 from bilink.data.filters import Where, filter_rows
-from bilink.data.labels import find_columns, matching_columns, name_rows
+from bilink.data.labels import factorize, find_columns, matching_columns, name_rows, word_key
 from bilink.data.readers import read_table
 from bilink.data.spells import Votes, affiliations
+from bilink.data.tables import ordered_layers
 
 _TYPES = ("yes", "no", "abstain")
 # By cast code: 0 not a member, 1-3 yea, 4-6 nay, 7-8 present, 9 not voting.
@@ -21,7 +23,15 @@ _TYPE_CODES = np.array([0, 1, 1, 1, 2, 2, 2, 3, 3, 0])
 _PARTIES = {100: "Democrat", 200: "Republican", 328: "Independent"}
 _ROLL_CALL = ["congress", "chamber", "rollnumber"]
 _ORD_LINE = re.compile(r"([ \d]{3})([ \d]{5}).{4}(.{8})([ \d]{3})..(.{11})(\d+)\s*")
-_DESCRIPTIONS = ["date", "bill_number", "vote_question", "vote_result", "vote_desc"]
+_CHAMBERS = {name.lower(): name for name in ("House", "Senate", "President")}
+_NUMBERS = {
+    "congress": 999,
+    "rollnumber": 99_999,
+    "icpsr": 999_999,
+    "party_code": 99_999,
+    "cast_code": 9,
+}
+_DESCRIPTIONS = ["bill_number", "vote_question", "vote_result", "vote_desc"]
 
 
 def _read_ord(file: Path, encoding: str) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -50,7 +60,9 @@ def _read_ord(file: Path, encoding: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     )
     # A switcher's second id differs from the first in its leading digit only.
     person = members["name"] + members["state"] + (members["icpsr"] % 10_000).astype(str)
-    return votes.reset_index(drop=True), members.assign(person=person)
+    return votes.reset_index(drop=True), members.assign(
+        person=person, presides=members["state"] == "USA"
+    )
 
 
 def _beside(votes: Path, table: str) -> Path | None:
@@ -61,40 +73,95 @@ def _beside(votes: Path, table: str) -> Path | None:
     return min(found, default=None)
 
 
+def _checked(path: File, table: pd.DataFrame) -> pd.DataFrame:
+    """The table with ids and codes as whole numbers, and chambers spelt in one way."""
+    for name in table.columns.intersection(["chamber", *_NUMBERS]):
+        if name == "chamber":
+            codes, found = factorize(table[name])
+            values = pd.Series([_CHAMBERS.get(word_key(c)) for c in found]).reindex(codes)
+            bad, expected = values.isna(), "House, Senate or President"
+        else:
+            values = pd.to_numeric(table[name], errors="coerce")
+            bad = ~values.between(0, _NUMBERS[name]) | (values != values.round())
+            expected = f"a whole number from 0 to {_NUMBERS[name]:,}"
+        if bad.any():
+            rows = name_rows(table, bad.to_numpy())
+            raise ValueError(f"In {Path(path).name}, {name} must be {expected}; see {rows}.")
+        table = table.assign(**{name: values.to_numpy(object if name == "chamber" else np.int64)})
+    return table
+
+
 def _read_members(path: File, encoding: str) -> pd.DataFrame:
-    columns = ["congress", "icpsr", "state_abbrev", "party_code", "bioname", "bioguide_id"]
-    members = read_table(path, columns, encoding=encoding)
-    members = members.rename(columns={"state_abbrev": "state", "bioname": "name"})
-    return members.assign(person=members["bioguide_id"].fillna(members["icpsr"].astype(str)))
+    columns = [
+        "congress",
+        "chamber",
+        "icpsr",
+        "state_abbrev",
+        "party_code",
+        "bioname",
+        "bioguide_id",
+    ]
+    members = _checked(path, read_table(path, columns, encoding=encoding))
+    return members.rename(columns={"state_abbrev": "state", "bioname": "name"}).assign(
+        person=members["bioguide_id"].fillna(members["icpsr"].astype(str)),
+        presides=members["chamber"] == "President",
+    )
 
 
 def _roll_calls(path: File, event: list[str], votes: pd.DataFrame, encoding: str) -> pd.DataFrame:
-    table = read_table(path, encoding=encoding)
-    known = [name for name in _DESCRIPTIONS[1:] if matching_columns(table.columns, name)]
-    names = [*_ROLL_CALL, "date", *known]
-    table = table[find_columns(table, names)].set_axis(names, axis=1)
+    table = read_table(path, text=[*_ROLL_CALL, "date"], encoding=encoding)
+    known = ["date", *(name for name in _DESCRIPTIONS if matching_columns(table.columns, name))]
+    names = [*_ROLL_CALL, *known]
+    table = _checked(path, table[find_columns(table, names)].set_axis(names, axis=1))
     table = table[table["congress"].isin(votes["congress"].unique())]
-    if (chambers := votes["chamber"].unique()).all():
-        table = table[table["chamber"].str.title().isin(chambers)]
-    return table[[*event, "date", *known]]
+    if (chambers := set(votes["chamber"].unique())) != {""}:
+        table = table[table["chamber"].isin(chambers)]
+    return table[[*event, *known]]
 
 
 def _seated(votes: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
     """Members' rows in the order of the roll calls, with each person's first id and party."""
-    if (odd := ~votes["cast_code"].isin(range(10))).any():
-        raise ValueError(f"cast_code must be from 0 to 9; see {name_rows(votes, odd.to_numpy())}.")
-    members = members.drop_duplicates(["congress", "icpsr"]).drop(columns="n", errors="ignore")
-    members["party"] = [
-        _PARTIES.get(code, f"Party {code:.0f}") for code in members["party_code"].astype(float)
-    ]
+    members = members.drop_duplicates(["congress", "icpsr"])
+    members = members[["congress", "icpsr", "person", "presides", "name", "state"]].assign(
+        party=[_PARTIES.get(code, f"Party {code}") for code in members["party_code"]]
+    )
     rows = votes[votes["cast_code"] != 0].merge(members, how="left", on=["congress", "icpsr"])
     if len(unknown := rows["icpsr"][rows["person"].isna()].unique()):
         raise ValueError(
             f"The members' file has no row for the ids {listing(unknown, 5)}. Use the file of the "
             'same congress and chamber, or leave them out with where="icpsr not in [...]".'
         )
-    rows = rows[rows["state"].str.upper() != "USA"].sort_values(_ROLL_CALL, kind="stable")
+    rows = rows[~rows["presides"].astype(bool)].sort_values(_ROLL_CALL, kind="stable")
     return rows.assign(icpsr=rows.groupby("person")["icpsr"].transform("first"))
+
+
+def _ballots(rows: pd.DataFrame, event: list[str]) -> Bipartite:
+    agents, events, _ = ordered_layers(rows, "icpsr", event, None, None)
+    agents.describe(rows, ["name", "party", "state"], "agent", events.codes)
+    if rows.duplicated([*event, "icpsr"]).any():
+        distinct = rows.drop_duplicates([*event, "icpsr", "cast_code"])
+        if (clash := distinct.duplicated([*event, "icpsr"])).any():
+            who, when = distinct["icpsr"][clash].iloc[0], distinct["rollnumber"][clash].iloc[0]
+            raise ValueError(f"Member {who} has different votes in roll call {when}: keep one.")
+        return _ballots(distinct, event)
+    return Bipartite(
+        sparse.coo_array((_TYPE_CODES[rows["cast_code"]], (agents.codes, events.codes))),
+        agents.labels,
+        events.labels,
+        "typed",
+        _TYPES,
+        agent_attributes=agents.attributes,
+        event_attributes=events.attributes,
+    )
+
+
+def _party_spells(rows: pd.DataFrame, event: list[str]) -> pd.DataFrame:
+    """A spell runs on from one congress to the next, but not across one that was missed."""
+    terms = affiliations(rows, "icpsr", event, "party", term="congress")
+    who = terms[["agent", "group"]]
+    starts = (who != who.shift()).any(axis=1) | (terms["term"].diff() > 1)
+    ends = {"agent": "first", "group": "first", "first": "first", "last": "last"}
+    return terms.groupby(starts.cumsum()).agg(ends).reset_index(drop=True)
 
 
 def read_voteview(
@@ -119,8 +186,8 @@ def read_voteview(
     if ".ord" in map(str.lower, file.suffixes):
         ballots, people = _read_ord(file, encoding)
     else:
-        ballots = read_table(file, [*_ROLL_CALL, "icpsr", "cast_code"], encoding=encoding)
-        ballots["chamber"] = ballots["chamber"].str.title()
+        columns = [*_ROLL_CALL, "icpsr", "cast_code"]
+        ballots = _checked(file, read_table(file, columns, encoding=encoding))
         members, rollcalls = (
             members or _beside(file, "members"),
             rollcalls or _beside(file, "rollcalls"),
@@ -133,27 +200,8 @@ def read_voteview(
         people = _read_members(members, encoding)
     rows = _seated(filter_rows(ballots, where), people)
     event = [name for name in _ROLL_CALL[:2] if rows[name].nunique() > 1] + ["rollnumber"]
-    rows["vote"] = _TYPE_CODES[rows["cast_code"].to_numpy(dtype=int)]
-    data = Bipartite.from_table(
-        rows,
-        "icpsr",
-        event,
-        type="vote",
-        absent=[0] * bool((rows["vote"] == 0).any()),
-        agent_attributes=["name", "party", "state"],
-    )
-    cells = data.to_sparse()
-    cells.data = np.array([0, *data.types])[cells.data]
-    data = Bipartite(
-        cells,
-        data.agents,
-        data.events,
-        "typed",
-        _TYPES,
-        agent_attributes=data.agent_attributes,
-        event_attributes=data.event_attributes,
-    )
+    data = _ballots(rows, event)
     if rollcalls is not None:
         described = _roll_calls(rollcalls, event, rows, encoding)
         data = data.with_attributes(events=described, time="date", dayfirst=dayfirst)
-    return Votes(data, affiliations(rows, "icpsr", event, "party"))
+    return Votes(data, _party_spells(rows, event))
