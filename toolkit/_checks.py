@@ -1,8 +1,11 @@
 """Refusals that every layer words alike."""
 
+import math
 import os
 from collections.abc import Collection, Iterable
 from itertools import islice
+from numbers import Integral
+from typing import cast
 
 DEFAULT_MEMORY_LIMIT_GB = 2.0
 
@@ -21,6 +24,14 @@ def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     """Refuse a value that is not one of the choices, listing them."""
     if value not in list(choices):
         raise ValueError(f"{name} must be one of {listing(choices)}; got {value!r}.")
+
+
+def check_count(name: str, value: object, least: int = 1, most: float = math.inf) -> None:
+    """Refuse anything but a whole number from `least` to `most`."""
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not (whole and least <= cast(int, value) <= most):
+        span = f"from {least:,} up" if most == math.inf else f"from {least:,} to {most:,}"
+        raise ValueError(f"{name} must be a whole number {span}; got {value!r}.")
 
 
 def memory_limit() -> float:

@@ -1,9 +1,10 @@
 """Running many short tasks: threads or a cluster, progress, and Ctrl-C between tasks."""
 
-import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from time import monotonic
 from typing import TypeVar
 
 from joblib import Parallel, delayed
@@ -37,10 +38,10 @@ def track(steps: Iterable[Result], total: int, label: str, progress: bool) -> It
             yield step
         return
     # Not tqdm's own delay: in a notebook it would make a widget for every short job.
-    remaining, start = iter(steps), time.monotonic()
+    remaining, start = iter(steps), monotonic()
     for done, step in enumerate(remaining, 1):
         yield step
-        if progress and done < total and time.monotonic() > start + 1:
+        if progress and done < total and monotonic() > start + 1:
             from tqdm.auto import tqdm
 
             yield from tqdm(remaining, desc=label, total=total, initial=done, leave=False)
@@ -55,8 +56,13 @@ def run_tasks(
     progress: bool = True,
 ) -> Iterator[Result]:
     """Yield `function(task)` in order. Each task should take well under a second."""
-    results: Iterable[Result] = map(function, tasks)
-    if len(tasks) > 1 and n_jobs != 1:
-        pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
-        results = pool(delayed(function)(task) for task in tasks)
-    return track(results, len(tasks), label, progress)
+    if len(tasks) < 2 or n_jobs == 1:
+        yield from track(map(function, tasks), len(tasks), label, progress)
+        return
+    pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
+    results = pool(delayed(function)(task) for task in tasks)
+    try:
+        yield from track(results, len(tasks), label, progress)
+    finally:  # a traceback kept by a notebook must not keep the tasks running
+        with warnings.catch_warnings(action="ignore"):  # that the rest were cancelled
+            results.close()

@@ -23,13 +23,38 @@ def test_against_every_matrix_with_the_same_degrees():
     np.testing.assert_allclose(tests.expected[0], overlap.mean(0), atol=0.015)
 
 
-def test_davis_against_backbone(shared):
-    tests = pair_tests(bilink.datasets.davis(), NULL, signed=True, draws=100_000)
-    for row, tail in enumerate(("upper", "lower")):
+@pytest.fixture(scope="module")
+def davis_tails():
+    return 10 ** pair_tests(bilink.datasets.davis(), NULL, signed=True, draws=100_000).log10_p
+
+
+def test_davis_against_long_chains_of_checkerboard_swaps(davis_tails):
+    matrix, n_chains = bilink.datasets.davis().matrix.toarray().astype(int), 10_000
+    rng, start = np.random.default_rng(0), 18 * np.arange(n_chains)
+    rows = np.tile(matrix @ 2 ** np.arange(14), n_chains)
+    for _ in range(4000):
+        i, j = start + rng.integers(18, size=(2, n_chains))
+        mask = np.bitwise_xor(*(1 << rng.integers(14, size=(2, n_chains))))
+        mask *= ((rows[i] ^ rows[j]) & mask == mask) & (np.bitwise_count(rows[i] & mask) == 1)
+        rows[i] ^= mask
+        rows[j] ^= mask
+    rows, (first, second) = rows.reshape(-1, 18), np.triu_indices(18, 1)
+    excess = np.bitwise_count(rows[:, first] & rows[:, second]) - (matrix @ matrix.T)[first, second]
+    error = np.sqrt((davis_tails * (1 - davis_tails) + 1e-4) * (1 / n_chains + 1e-5))
+    assert (abs(davis_tails - [(excess >= 0).mean(0), (excess <= 0).mean(0)]) < 4 * error).all()
+
+
+def test_davis_against_backbone(shared, davis_tails):
+    """Pairs of equal degrees and overlap have one true p-value, which backbone's tables miss."""
+    data, (first, second) = bilink.datasets.davis(), np.triu_indices(18, 1)
+    overlap = (data.matrix @ data.matrix.T).toarray()
+    alike = [*np.sort(overlap.diagonal()[[first, second]], axis=0), overlap[first, second]]
+    for ours, tail in zip(davis_tails, ("upper", "lower"), strict=True):
         table = pd.read_csv(shared / f"reference/davis/backbone_fdsm_{tail}.csv", index_col=0)
-        wanted = table.loc[tests.agents, tests.agents].to_numpy()[np.triu_indices(18, 1)]
-        error = np.sqrt(2 * (wanted * (1 - wanted) + 1e-5) / 100_000)
-        assert (abs(10 ** tests.log10_p[row] - wanted) < 4.5 * error).all()
+        theirs = table.loc[data.agents, data.agents].to_numpy()[first, second]
+        spread = pd.DataFrame({"ours": ours, "theirs": theirs}).groupby(alike).agg(np.ptp).max()
+        assert spread.ours < 0.008
+        assert abs(ours - theirs).max() < spread.theirs < 0.04
 
 
 def test_p_values_are_never_zero():

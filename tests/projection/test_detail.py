@@ -25,7 +25,9 @@ def test_the_distribution_has_the_mean_and_tail_of_the_test(null):
     if null in ("hypergeometric", "bicm"):
         data, signs = data.binary(), {"signed": True}
     detail = pair_detail(data, 5, 2, null, **signs)
-    whole = pair_tests(data, null, **signs).to_frame().query("source == 2 and target == 5")
+    tests = pair_tests(data, null, **signs)
+    pd.testing.assert_frame_equal(tests.detail(5, 2).distribution, detail.distribution)
+    whole = tests.to_frame().query("source == 2 and target == 5")
     assert detail.tests.log10_p.tolist() == whole.log10_p.tolist()
     for test in detail.tests.itertuples():
         law = detail.distribution.query(f"sign == {test.sign}")

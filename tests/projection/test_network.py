@@ -115,7 +115,7 @@ def test_an_unknown_format_lists_the_known(net, tmp_path):
 
 
 def test_words_say_what_was_done(tmp_path):
-    data = bilink.datasets.parliament().take(events=slice(100))
+    data = bilink.datasets.parliament().data.take(events=slice(100))
     net = project(
         data, "hypergeometric-binomial", opposing=YES_NO, presence="given", correction="bh"
     )

@@ -114,7 +114,7 @@ def test_data_with_nothing_to_find(shape, fill, null):
         (MIXTURE, {"opposing": "all"}, "list of pairs"),
         (MIXTURE, {"opposing": [("yes", "YES")]}, "oppose itself"),
         (MIXTURE, {"combine": "min"}, "'preferences', 'presence', 'strata'"),
-        (MIXTURE, {"strata": 0}, "strata must"),
+        (MIXTURE, {"strata": 0}, "strata.*must be a whole number"),
         (MIXTURE, {"alpha": 5}, "alpha must"),
         (MIXTURE, {"correction": "fdr"}, "'bh'"),
     ],

@@ -4,12 +4,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
-from numbers import Integral
 
 import numpy as np
 from scipy import sparse
 
-from bilink._checks import check_choice
+from bilink._checks import check_choice, check_count
 from bilink.data import Bipartite
 from bilink.projection.counts import Overlap, Relation, layer
 from bilink.projection.mixture import log_factorials, mixture_tails
@@ -103,7 +102,7 @@ class Mixture(Test):
         # Few events shared with j are many shared with j's complement.
         apart = np.maximum(n_i - observed, 0)
         _, log10_p = mixture_tails(apart, n, n_i, n - n_j, chance, self.log_factorial, cutoff)
-        return n_i * (n_j / max(self.n_events, 1)), log10_p
+        return n_i.astype(float) * n_j / max(self.n_events, 1), log10_p
 
 
 @dataclass
@@ -150,8 +149,8 @@ def _within_strata(
     test: Callable[[sparse.csr_array, Sign], Test], data: Bipartite, signs: Signs, strata: int | str
 ) -> dict[int, Test]:
     """Test each batch of events of like degree, and correct the best result for their number."""
-    if strata != "degree" and not (isinstance(strata, Integral) and int(strata) >= 1):
-        raise ValueError(f"strata must be a whole number from 1 up, or 'degree'; got {strata!r}.")
+    if strata != "degree":
+        check_count("strata, unless it is 'degree',", strata)
     batches = [data.matrix]
     if strata != 1 and data.n_links:
         level = np.bincount(data.matrix.indices, minlength=data.shape[1])

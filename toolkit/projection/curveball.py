@@ -1,11 +1,10 @@
 """The null that keeps both degree sequences exactly, sampled by curveball trades."""
 
 from functools import partial
-from numbers import Integral
 
 import numpy as np
 
-from bilink._checks import check_memory
+from bilink._checks import check_count, check_memory
 from bilink._compile import kernel
 from bilink._tasks import run_tasks
 from bilink.data import Bipartite
@@ -27,8 +26,8 @@ def fixed_degrees(
     draws: int = 10_000,
     seed: int = 0,
 ) -> dict[int, Test]:
-    if not isinstance(draws, Integral) or draws < 1:
-        raise ValueError(f"draws must be a whole number from 1 up; got {draws!r}.")
+    check_count("draws", draws)
+    check_count("seed", seed, least=0)
     n_agents, n_events = data.shape
     n_pairs = count_pairs(n_agents)
     check_memory(
@@ -92,8 +91,8 @@ def _trade(first: Words, second: Words, rng: np.random.Generator) -> None:
     """Deal the events that only one of two agents has out again, each keeping its number."""
     undealt = owed = 0
     for w in range(len(first)):
-        undealt += np.int64(popcount(first[w] ^ second[w]))
-        owed += np.int64(popcount(first[w] & ~second[w]))
+        undealt += int(np.int64(popcount(first[w] ^ second[w])))
+        owed += int(np.int64(popcount(first[w] & ~second[w])))
     for w in range(len(first)):
         unshared = rest = first[w] ^ second[w]
         dealt = np.uint64(0)

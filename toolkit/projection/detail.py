@@ -9,7 +9,8 @@ import pandas as pd
 
 from bilink._checks import check_memory, listing
 from bilink.data import Bipartite
-from bilink.projection.family import Family
+from bilink.data.labels import locate
+from bilink.projection.family import Family, Tests
 from bilink.projection.methods import describe_family
 from bilink.projection.signs import Opposing
 from bilink.projection.tiles import Floats, Test, Tile
@@ -29,6 +30,8 @@ class PairDetail:
     tests: pd.DataFrame
     distribution: pd.DataFrame
     description: str
+    typed: bool
+    simulated: bool
 
     def __repr__(self) -> str:
         return f"{self.table}\n\n{self.tests.to_string(index=False)}\n\n{self.description}"
@@ -51,7 +54,12 @@ def pair_detail(
     [0.167, 0.667, 0.167]
     """
     family = Family.of(data, null, opposing, signed, options)
-    places = data.agents.get_indexer(pd.Index([source, target]))
+    return explain_pair(family, family.build(-1, True), source, target)
+
+
+def explain_pair(family: Family, tests: Tests, source: Hashable, target: Hashable) -> PairDetail:
+    data = family.data
+    places = locate(data.agents, [source, target])
     if places.min() < 0 or places[0] == places[1]:
         raise ValueError(
             f"source and target must be two different agents; got {source!r} and {target!r}. "
@@ -70,7 +78,7 @@ def pair_detail(
         )
 
     results, laws = [], [pd.DataFrame({"sign": [1], "overlap": [0], "probability": [0.0]})[:0]]
-    for sign, test in family.build(-1, True).items():
+    for sign, test in tests.items():
         observed = test.count(repeated(1))
         results.append((np.array([sign]), observed, *test.tails(repeated(1), observed, 0.0)))
         if test.has_distribution:
@@ -83,8 +91,14 @@ def pair_detail(
     columns = map(np.concatenate, zip(*results, strict=True))
     rows = dict(zip(("sign", "observed", "expected", "log10_p"), columns, strict=True))
     ends = np.full(len(results), places[0]), np.full(len(results), places[1])
-    tests = tests_frame(family, ends, rows)
-    return PairDetail(table, tests, pd.concat(laws, ignore_index=True), describe_family(family))
+    return PairDetail(
+        table,
+        tests_frame(family, ends, rows),
+        pd.concat(laws, ignore_index=True),
+        describe_family(family),
+        typed=data.kind == "typed",
+        simulated=data.simulated,
+    )
 
 
 def _masses(test: Test, tile: Tile, lower: bool) -> Floats:

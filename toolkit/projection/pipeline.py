@@ -1,5 +1,6 @@
 """The two ways into the pipeline: `project` keeps the links, `pair_tests` every p-value."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from bilink._checks import check_memory
 from bilink.data import Bipartite
+from bilink.projection.detail import PairDetail, explain_pair
 from bilink.projection.family import Family, Tests
 from bilink.projection.methods import describe_family
 from bilink.projection.network import Network
@@ -53,6 +55,7 @@ class PairTests:
     """Every pair's tests. The arrays are [signs, pairs], with pairs in `np.triu_indices` order."""
 
     _family: Family
+    _tests: Tests
     observed: NDArray[Any]
     expected: Floats
     log10_p: Floats
@@ -68,6 +71,14 @@ class PairTests:
     @property
     def n_tests(self) -> int:
         return self._family.n_tests
+
+    @property
+    def simulated(self) -> bool:
+        return self._family.data.simulated
+
+    def detail(self, source: Hashable, target: Hashable) -> PairDetail:
+        """What `pair_detail` gives, without fitting the null again."""
+        return explain_pair(self._family, self._tests, source, target)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each pair and sign: all the positive tests, then all the negative ones."""
@@ -117,7 +128,7 @@ def pair_tests(
     family = Family.of(data, null, opposing, signed, options)
     check_memory(f"The results of {family.n_tests:,} tests", 20 * family.n_tests, _USE_PROJECT)
     shape = len(family.signs), family.n_pairs
-    arrays = [np.empty(shape, np.int32), np.empty(shape), np.empty(shape)]
+    arrays: list[NDArray[Any]] = [np.empty(shape, np.int32), np.empty(shape), np.empty(shape)]
     tests = family.build(n_jobs, progress)
     for tile, results in family.map_tiles(_test_tile, tests, n_jobs, progress):
         for row, columns in enumerate(results):
@@ -126,7 +137,7 @@ def pair_tests(
                 array[row, tile.pairs] = column
     for array in arrays:
         array.flags.writeable = False
-    return PairTests(family, *arrays)
+    return PairTests(family, tests, *arrays)
 
 
 def _test_tile(tests: Tests, tile: Tile) -> tuple[Tile, list[tuple[NDArray[Any], ...]]]:

@@ -153,7 +153,7 @@ def _check_draws(family: Family, alpha: float, correction: str) -> None:
     """A sampled null's smallest p-value is 1 / (1 + draws), which may be too large to pass."""
     draws = family.settings.get("draws")
     needed = math.ceil(penalty(family.n_tests, correction) / alpha / 10**TIE) - 1
-    if family.n_tests and isinstance(draws, Real) and 1 <= draws < needed:
+    if family.n_tests and isinstance(draws, int | np.integer) and 1 <= draws < needed:
         raise ValueError(
             f"With {draws:,} draws no p-value is below 1/{draws + 1:,}, too large for a lone link "
             f"to pass at alpha={alpha:g} with {CORRECTIONS[correction]} over {family.n_tests:,} "

@@ -1,0 +1,120 @@
+"""Clusters, progress, Ctrl-C, and the cache of compiled code."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from samples import YES_NO, two_camps, typed
+
+import bilink
+from bilink import Bipartite, _tasks, pair_tests, project
+from bilink.projection import family
+
+
+@pytest.fixture(scope="module")
+def client():
+    from distributed import Client
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with Client(n_workers=2, processes=True, **options) as client:
+        yield client
+
+
+@pytest.mark.parametrize("null", ["hypergeometric-binomial", "typed-bicm-present", "bicm"])
+def test_dask_gives_identical_results(client, null, monkeypatch):
+    monkeypatch.setattr(family, "MAX_TILE_PAIRS", 1000)
+    data, signs = typed(two_camps(0, 150)), {"opposing": YES_NO}
+    if null == "bicm":
+        data, signs = Bipartite.from_matrix(two_camps(0, 150, 400) == 1), {"signed": True}
+
+    def results():
+        edges = project(data, null, **signs, correction="bh").edges
+        return edges, pair_tests(data, null, **signs).to_frame()
+
+    from distributed import get_task_stream
+
+    with joblib.parallel_config(backend="dask"), get_task_stream() as stream:
+        on_cluster = results()
+    assert stream.data
+    for found, wanted in zip(on_cluster, results(), strict=True):
+        assert len(wanted)
+        pd.testing.assert_frame_equal(found, wanted, check_exact=True)
+
+
+def test_a_worker_may_die(client, monkeypatch):
+    monkeypatch.setattr(family, "MAX_TILE_PAIRS", 500)
+    data, question = (
+        typed(two_camps(1, 400)),
+        {"null": "hypergeometric-binomial", "opposing": YES_NO},
+    )
+    victim = min(client.run(os.getpid).values())
+
+    def end_a_worker(label, done, total):
+        if done == 10:
+            os.kill(victim, signal.SIGTERM)
+
+    with joblib.parallel_config(backend="dask"), bilink.report_progress(end_a_worker):
+        found = project(data, **question).edges
+    assert victim not in client.run(os.getpid, on_error="ignore").values()
+    pd.testing.assert_frame_equal(found, project(data, **question).edges, check_exact=True)
+
+
+def test_a_bar_shows_on_long_work_only(capsys, monkeypatch):
+    assert list(_tasks.track("abc", 3, "Short", True)) == list("abc")
+    ticks = iter(range(0, 1000, 2))
+    monkeypatch.setattr(_tasks, "monotonic", lambda: next(ticks))
+    assert list(_tasks.track("abc", 3, "Quiet", False)) == list("abc")
+    assert list(_tasks.track("abc", 3, "Long", True)) == list("abc")
+    shown = capsys.readouterr().err
+    assert "Long" in shown and "Short" not in shown and "Quiet" not in shown
+
+
+def test_an_interrupt_leaves_the_remaining_tasks_undone():
+    started = []
+
+    def task(number):
+        started.append(number)
+        time.sleep(0.01)
+
+    def interrupt(label, done, total):
+        signal.raise_signal(signal.SIGINT)
+
+    with bilink.report_progress(interrupt), pytest.raises(KeyboardInterrupt):
+        list(_tasks.run_tasks(task, range(1000), label="Work"))
+    time.sleep(0.3)
+    n_started = len(started)
+    time.sleep(0.1)
+    assert len(started) == n_started < 500
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sets the Linux cache folder")
+@pytest.mark.parametrize("home_is_writable", [True, False])
+def test_compiled_code_is_cached_outside_a_read_only_install(tmp_path, home_is_writable):
+    install = tmp_path / "bilink"
+    shutil.copytree(
+        Path(bilink.__file__).parent, install, ignore=shutil.ignore_patterns("__pycache__")
+    )
+    for package in install.rglob("__init__.py"):
+        package.with_name("__pycache__").touch()  # unwritable as a folder, even for root
+    if not home_is_writable:
+        (tmp_path / "cache").touch()
+    script = (
+        "import bilink; from bilink.projection.mixture import _fill;"
+        "print(bilink.overlap_pvalue(1, 4, 1, 1), len(_fill.stats.cache_hits), bilink.__file__)"
+    )
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": ""}
+    for hits in (0, 1) if home_is_writable else (0,):
+        output = subprocess.check_output(
+            [sys.executable, "-c", script], cwd=tmp_path, env=environment
+        )
+        p_value, n_hits, source = output.decode().split(maxsplit=2)
+        assert np.isclose(float(p_value), 0.25) and int(n_hits) == hits
+        assert Path(source.strip()).parent == install
