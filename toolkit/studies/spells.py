@@ -50,9 +50,9 @@ class Spells:
         self.n_known = timeline.data.shape[0]
         agent, self.agents = _agent_positions(frame, timeline.data.agents)
         group, self.groups, self.unaffiliated = _group_codes(frame, unaffiliated, aliases)
-        rows, start, stop = _placed(frame, agent, group, timeline)
-        agent, group = agent[rows], group[rows]
-        continues = np.zeros(len(rows), dtype=bool)
+        placed = _placed(frame, timeline).assign(agent=agent, group=group)
+        agent, group, start, stop = _disjoint(placed, frame)
+        continues = np.zeros(len(agent), dtype=bool)
         continues[1:] = (
             (agent[1:] == agent[:-1])
             & (group[1:] == group[:-1])
@@ -144,7 +144,7 @@ def _group_codes(
 
     merged, keys = pd.Index([resolved(label) for label in labels], dtype=object).factorize()
     groups = pd.Index([spelling[key] for key in keys], tupleize_cols=False)
-    no_group = keys.isin([resolved(label) for label in as_list(unaffiliated)])
+    no_group = pd.Index(keys).isin([resolved(label) for label in as_list(unaffiliated)])
     return np.append(merged, -1)[codes], groups, no_group
 
 
@@ -174,47 +174,61 @@ def _check_not_years(bounds: Series, timeline: Timeline) -> None:
         )
 
 
-def _placed(
-    frame: pd.DataFrame, agent: Array, group: Array, timeline: Timeline
-) -> tuple[Array, Array, Array]:
-    """The rows that cover some event, in order, and where they start and stop."""
+def _placed(frame: pd.DataFrame, timeline: Timeline) -> pd.DataFrame:
+    """Each row's `start` and `stop`, the `rank` of its first bound, and whether it is `open`.
+
+    A spell may end on the very day or event that the next begins, so only the events up to
+    `sure_stop` are beyond dispute.
+    """
+    if frame.shape[1] == 3:  # agent, group and first: each spell lasts until the next
+        frame = frame.assign(last=None)
     (first, unit), (last, last_unit) = (_bounds(frame, end, timeline) for end in _BOUND_NAMES)
     # Read together, the two columns settle each other's spelling of dates.
     bounds = pd.concat([first.astype(object), last.astype(object)]).rename(first.name)
     if unit is None and last_unit is None:
         _check_not_years(bounds, timeline)
-    left, right = (timeline.edges(bounds, side, unit or last_unit) for side in ("left", "right"))
-    start, stop = np.zeros(len(frame), np.int64), np.full(len(frame), timeline.n_events)
-    start[first.index], stop[last.index] = left[: len(first)], right[len(first) :]
-    if (stop < start).any():
+    before, through, rank = timeline.place(bounds, unit or last_unit)
+    n, rows = len(first), range(len(frame))
+    begins = pd.DataFrame({"start": before[:n], "rank": rank[:n] + 1}, first.index)
+    ends = pd.DataFrame({"stop": through[n:], "sure_stop": before[n:]}, last.index)
+    table = pd.concat([side.reindex(rows, fill_value=0) for side in (begins, ends)], axis=1)
+    table["open"] = ~table.index.isin(last.index)
+    table.loc[table["open"], ["stop", "sure_stop"]] = timeline.n_events
+    backwards = (table["stop"] <= table["start"]) & (table["sure_stop"] < table["start"])
+    if backwards.any():
         raise ValueError(
-            f"Spells end before they begin in {name_rows(frame, stop < start)}. Correct them or, "
-            "if the events are not in time order, read the data with time=."
+            f"Spells end before they begin in {name_rows(frame, backwards.to_numpy())}. Correct "
+            "them or, if the events are not in time order, read the data with time=."
         )
-    # A spell may end on the very day or event that the next begins; the next then has it.
-    surely_stop = np.zeros(len(frame), np.int64)
-    surely_stop[last.index] = left[len(first) :]
-    is_open = np.ones(len(frame), dtype=bool)
-    is_open[last.index] = False
-    repeated = pd.DataFrame(np.c_[agent, group, start, stop]).duplicated().to_numpy()
-    rows = np.flatnonzero((start < stop) & ~repeated)
-    rows = rows[np.lexsort((stop[rows], start[rows], agent[rows]))]
-    earlier, later = rows[:-1], rows[1:]
-    earlier, later = (side[agent[earlier] == agent[later]] for side in (earlier, later))
-    clash = (surely_stop[earlier] > start[later]) | (stop[earlier] > stop[later]) & ~is_open[
-        earlier
-    ]
+    return table
+
+
+def _disjoint(table: pd.DataFrame, frame: pd.DataFrame) -> list[Array]:
+    """The agent, group, start and stop of the spells that put someone in a group for an event."""
+    table = table.sort_values(["agent", "rank", "stop"])
+    agent, group, rank, start, is_open = (
+        table[name].to_numpy() for name in ("agent", "group", "rank", "start", "open")
+    )
+    followed = np.append(agent[1:] == agent[:-1], False)
+    changes = followed & (group != np.roll(group, -1))
+    next_start = np.roll(start, -1)
+    ends = table[["stop", "sure_stop"]].to_numpy(copy=True)
+    ends[is_open & followed] = next_start[is_open & followed, None]
+    # Rows that repeat or overlap within one group say nothing contradictory.
+    run = np.cumsum(np.roll(changes | ~followed, 1))
+    stop, sure_stop = pd.DataFrame(ends).groupby(run).cummax().to_numpy().T
+    clash = changes & ((sure_stop > next_start) | is_open & (rank == np.roll(rank, -1)))
     if clash.any():
-        pair = np.isin(np.arange(len(frame)), [earlier[clash][0], later[clash][0]])
+        pair = np.isin(np.arange(len(frame)), table.index[clash.argmax() :][:2])
         raise ValueError(
             f"The spells in {name_rows(frame, pair)} overlap, and an agent can be in only one "
             "group at a time. Correct their bounds."
         )
-    stop[earlier] = np.minimum(stop[earlier], start[later])
-    rows = rows[(start[rows] < stop[rows]) & (group[rows] >= 0)]
-    if not len(rows):
+    stop = np.where(followed, np.minimum(stop, next_start), stop)
+    kept = (start < stop) & (group >= 0)
+    if not kept.any():
         raise ValueError(
-            f"No spell ({listing(bounds.unique(), 3)}) puts an agent in a group during the data's "
-            f"events ({listing(timeline.data.events, 3)}). Check that both cover the same period."
+            "No spell puts an agent in a group during the data's events. Check that the spells "
+            "and the data cover the same period."
         )
-    return rows, start[rows], stop[rows]
+    return [column[kept] for column in (agent, group, start, stop)]

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cache
-from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from bilink.data.labels import Array
 from bilink.studies.spells import Spells
-from bilink.studies.timeline import Timeline, check_count
+from bilink.studies.timeline import Timeline, check_count, check_share
 
 REASONS = (
     "not in the data",
@@ -36,9 +37,7 @@ class Filters:
         check_count("span", self.span)
         check_count("max_gap", self.max_gap, least=0)
         for name in "max_jaccard", "min_distinct", "max_turnover":
-            value = getattr(self, name)
-            if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-                raise ValueError(f"{name} must be a share from 0 to 1; got {value!r}.")
+            check_share(name, getattr(self, name), ends=True)
 
 
 def judge_changes(spells: Spells, timeline: Timeline, filters: Filters) -> pd.DataFrame:
@@ -77,7 +76,7 @@ def judge_changes(spells: Spells, timeline: Timeline, filters: Filters) -> pd.Da
     return pd.DataFrame(columns | dict(zip(REASONS, failed, strict=True)), index=old)
 
 
-def _shares(spells: Spells, old: np.ndarray, timeline: Timeline, filters: Filters) -> np.ndarray:
+def _shares(spells: Spells, old: Array, timeline: Timeline, filters: Filters) -> Array:
     """Each change's Jaccard index, shares of distinct members, and share of agents replaced."""
     # Spells built from votes leave a gap wherever a member was absent. Counting the gap for both
     # sides keeps a renaming at a thinly attended vote from looking like a change of members.
@@ -86,27 +85,22 @@ def _shares(spells: Spells, old: np.ndarray, timeline: Timeline, filters: Filter
     start[bridged + 1], stop[bridged] = spells.stop[bridged], spells.start[bridged + 1]
     of_group = pd.Series(spells.group).groupby(spells.group).indices
 
-    @cache
-    def members(group: int | None, event: int) -> frozenset[int]:
-        rows = slice(None) if group is None else of_group[group]
-        running = (start[rows] <= event) & (event < stop[rows])
-        return frozenset(spells.agent[rows][running].tolist())
+    def seated(rows: Any, event: int) -> set[int]:
+        return set(spells.agent[rows][(start[rows] <= event) & (event < stop[rows])].tolist())
 
     @cache
     def turnover(event: int) -> float:
-        before = members.__wrapped__(None, max(event - filters.span, 0))
-        after = members.__wrapped__(None, min(event + filters.span, timeline.n_events) - 1)
+        before = seated(slice(None), max(event - filters.span, 0))
+        after = seated(slice(None), min(event + filters.span, timeline.n_events) - 1)
         return len(before - after) / max(len(before), 1)
 
     shares = np.empty((4, len(old)))
     for place, spell in enumerate(old):
-        left = members(spells.group[spell], spells.stop[spell] - 1)
-        joined = members(spells.group[spell + 1], spells.start[spell + 1])
+        left = seated(of_group[spells.group[spell]], spells.stop[spell] - 1)
+        joined = seated(of_group[spells.group[spell + 1]], spells.start[spell + 1])
         both = len(left & joined)
-        shares[:, place] = (
-            both / (len(left) + len(joined) - both),
-            (len(left) - both) / len(left),
-            (len(joined) - both) / len(joined),
-            turnover(spells.start[spell + 1]),
-        )
+        # A switcher who sits alone, as an independent, has no colleagues to bring along.
+        distinct = [(size - both) / size if size > 1 else 1 for size in (len(left), len(joined))]
+        jaccard = both / (len(left) + len(joined) - both)
+        shares[:, place] = jaccard, *distinct, turnover(spells.start[spell + 1])
     return shares

@@ -1,10 +1,8 @@
 """How voting similarity moves around a change of group (Baltakys 2023, Fig. 5)."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, product
-from numbers import Real
-from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -20,9 +18,10 @@ from bilink.projection.nulls import choose_null
 from bilink.projection.tiles import Floats, count_pairs
 from bilink.studies.spells import Aliases, Spells, SpellTable
 from bilink.studies.switches import REASONS, Filters, judge_changes
-from bilink.studies.timeline import Timeline, check_count, mark_simulated
+from bilink.studies.timeline import Timeline, check_count, check_share, mark_simulated
 
 CURVES = ("switcher-old", "switcher-new", "old-old", "new-new", "old-new")
+_ONLY_SHORT = r"short \w+(, short \w+)?"
 _SUMMARY = ["log10_p", "lower", "upper", "n_pairs"]
 
 
@@ -64,12 +63,12 @@ class SwitchingStudy:
     CURVES: ClassVar[tuple[str, ...]] = CURVES
 
     null: str
-    options: Mapping[str, Any]
     span: int
     window: int
     step: int
     alpha: float
     offsets: tuple[int, ...]
+    _options: dict[str, Any]
     _timeline: Timeline
     _spells: Spells
     _casts: list[Cast]
@@ -81,6 +80,11 @@ class SwitchingStudy:
     @property
     def simulated(self) -> bool:
         return self._timeline.data.simulated
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The null's options, as they were given."""
+        return dict(self._options)
 
     @property
     def switches(self) -> pd.DataFrame:
@@ -165,15 +169,15 @@ class SwitchingStudy:
             f"Windows of {self.window:,} events in steps of {self.step:,}, within {self.span:,} "
             "events of each switch.",
             f"Null: {self.null}"
-            + (
-                f" with {dict(self.options)}." if self.options else f"; {NULLS[self.null].assumes}."
-            ),
+            + (f" with {self.options}." if self.options else f"; {NULLS[self.null].assumes}."),
         ]
         if len(self._rejected):
             counts = self._rejected["reason"].str.split(", ").str[0].value_counts()
             lines.append(
                 f"Rejected first for: {', '.join(f'{r} {n:,}' for r, n in counts.items())}."
             )
+        if not n_kept and self._rejected["reason"].str.fullmatch(_ONLY_SHORT).any():
+            lines.append("Some are only too short: see .rejected, and lower span= and window=.")
         if n_kept:
             medians = self._curves["log10_p"].to_numpy().reshape(-1, len(CURVES))
             for curve, name in enumerate(("old", "new")):
@@ -226,8 +230,7 @@ def switching_study(
     check_count("step", step)
     if window > span:
         raise ValueError(f"A window of {window} does not fit in a span of {span}: lower window=.")
-    if not isinstance(alpha, Real) or not 0 < alpha < 1:
-        raise ValueError(f"alpha must be a number between 0 and 1; got {alpha!r}.")
+    check_share("alpha", alpha)
     timeline.check_fits("span", span)
     placed = Spells(spells, timeline, unaffiliated, aliases, max_gap)
     changes = judge_changes(placed, timeline, filters)
@@ -258,7 +261,7 @@ def switching_study(
     )
     curves, own = _summarise(results, offsets, switches)
     return SwitchingStudy(
-        null, MappingProxyType(options), span, window, step, alpha, offsets,
+        null, span, window, step, alpha, offsets, options,
         timeline, placed, casts, switches, rejected, curves, own,
     )  # fmt: skip
 

@@ -1,15 +1,16 @@
 """Data in time order, cut into windows at a cost that does not grow with the data's length."""
 
 from collections.abc import Mapping
-from numbers import Integral
-from typing import Any
+from numbers import Integral, Real
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from bilink._checks import listing
 from bilink.data import Bipartite
-from bilink.data.dates import to_times
+from bilink.data.dates import time_order, to_times
 from bilink.data.labels import Array, Series, locate
 from bilink.projection.family import Family
 from bilink.projection.tiles import Floats, Tile
@@ -21,10 +22,24 @@ def check_count(name: str, value: object, least: int = 1) -> None:
         raise ValueError(f"{name} must be a whole number of events from {least} up; got {value!r}.")
 
 
+def check_share(name: str, value: object, ends: bool = False) -> None:
+    """Refuse anything but a number between 0 and 1, which themselves pass if `ends`."""
+    if not isinstance(value, Real) or not (0 < float(value) < 1 or (ends and value in (0, 1))):
+        raise ValueError(f"{name} must be a number between 0 and 1; got {value!r}.")
+
+
 def mark_simulated(frame: pd.DataFrame, simulated: bool) -> pd.DataFrame:
     if simulated:
         frame.attrs["simulated"] = True
     return frame
+
+
+class Places(NamedTuple):
+    """How many events come `before` each bound and `through` to its end, and the bounds' order."""
+
+    before: Array
+    through: Array
+    rank: Array
 
 
 class Timeline:
@@ -38,10 +53,8 @@ class Timeline:
             )
         times = _event_times(data)
         if times is not None:
-            # Clocks within a day are often wrong where the order of the records is right.
-            days = times.dt.normalize() if times.dtype.kind == "M" else times
-            if not days.dropna().is_monotonic_increasing:
-                order = _sorted_by_time(data, times, days)
+            order = time_order(times)
+            if (np.diff(order) < 0).any():
                 data, times = data.take(events=order), times.iloc[order]
         self.data, self.times = data, times
         self.n_events = data.shape[1]
@@ -56,10 +69,18 @@ class Timeline:
         linked = self.by_event.indices[starts[start] : starts[stop]]
         return np.bincount(linked, minlength=self.data.shape[0])
 
+    def cells(self, start: int, stop: int, agents: Array) -> sparse.csr_array:
+        return self.by_event[:, start:stop].tocsr()[agents]
+
+    def bare(self, cells: Any) -> Bipartite:
+        """Cells as data to test, without the cost of labels and attributes."""
+        agents, events = map(pd.RangeIndex, cells.shape)
+        return Bipartite(cells, agents, events, self.data.kind, self.data.types)
+
     def window(self, start: int, stop: int, agents: Array) -> Bipartite:
         """The events from position `start` up to `stop`, for the agents at these positions."""
         return Bipartite(
-            self.by_event[:, start:stop].tocsr()[agents],
+            self.cells(start, stop, agents),
             self.data.agents[agents],
             self.data.events[start:stop],
             self.data.kind,
@@ -81,7 +102,7 @@ class Timeline:
         tested = active[pairs].all(axis=0)
         log10_p = np.zeros(pairs.shape[1])
         if tested.any():
-            data = self.window(start, stop, np.flatnonzero(active))
+            data = self.bare(self.cells(start, stop, np.flatnonzero(active)))
             test = Family.of(data, null, None, False, options).build(1, False)[1]
             first, second = (np.cumsum(active) - 1)[pairs[:, tested]]
             tile = Tile.listing(np.minimum(first, second), np.maximum(first, second), data.shape[0])
@@ -109,41 +130,45 @@ class Timeline:
             )
         return self.times.ffill().bfill().cummax()
 
-    def edges(self, bounds: Series, side: str, by: str | None = None) -> Array:
-        """How many events precede each bound ("left"), or go up to and include it ("right").
+    def place(self, bounds: Series, by: str | None = None) -> Places:
+        """Place event labels or dates, taken as `by` says or else as they look.
 
-        Bounds are event labels or dates, as `by` says or else as they look. A bound need not be
-        among the events, provided that it can be ranked against them.
+        A bound need not be among the events, provided that it can be ranked against them.
         """
         events = self.data.events
         found = locate(events, bounds)
-        if by != "date" and (found >= 0).all():
-            return found + (side == "right")
+        if not len(bounds) or (by != "date" and (found >= 0).all()):
+            return Places(found, found + 1, found)
+        lost = listing(bounds[found < 0].unique(), 3)
         try:
             values = to_times(bounds)
         except ValueError as error:
             raise ValueError(
-                f"{listing(bounds[found < 0].unique(), 3)} cannot be read as events of these data "
-                f"({listing(events, 3)}), nor as dates. {error}"
+                f"{lost} cannot be read as events of these data ({listing(events, 3)}), nor as "
+                f"dates. {error}"
             ) from None
-        scale: Any
-        if values.dtype.kind == "M" or by == "date":
-            scale = self.clock()
-            if (values.dtype.kind == "M") != (scale.dtype.kind == "M"):
+        dated = values.dtype.kind == "M"
+        if dated or by == "date":
+            scale = self.clock().to_numpy()
+            if dated != (scale.dtype.kind == "M"):
                 raise ValueError(
                     f"{listing(bounds.unique(), 3)} cannot be compared with the events' times "
-                    f"({listing(scale.unique(), 2)}). Write both as year-month-day."
+                    f"({listing(self.clock().unique(), 2)}). Write both as year-month-day."
                 )
-            if values.dtype.kind == "M" and (values == values.dt.normalize()).all():
-                scale = scale.dt.normalize()  # a bare date stands for the whole day
         elif events.dtype.kind in "iuf" and events.is_monotonic_increasing:
-            scale = events
+            scale = events.to_numpy()
         else:
-            raise ValueError(
-                f"The data have no events {listing(bounds[found < 0].unique(), 3)}. Name events "
-                "that they have, or give dates."
-            )
-        return np.asarray(scale.to_numpy().searchsorted(values.to_numpy(), side))
+            raise ValueError(f"The data have no events {lost}. Name theirs, or give dates.")
+        if values.hasnans:
+            raise ValueError(f"{listing(bounds[values.isna()].unique(), 3)} is no event or date.")
+        points = values.to_numpy()
+        through = scale.searchsorted(points, "right")
+        if dated:  # a bare date stands for the whole day
+            days = points.astype("datetime64[D]")
+            through = np.where(points == days, scale.searchsorted(days + 1), through)
+        return Places(
+            scale.searchsorted(points), through, np.unique(points, return_inverse=True)[1]
+        )
 
 
 def _event_times(data: Bipartite) -> "Series | None":
@@ -151,16 +176,3 @@ def _event_times(data: Bipartite) -> "Series | None":
     if times is None and data.events.dtype.kind == "M":
         times = to_times(data.events.to_series())
     return None if times is None or times.isna().all() else times
-
-
-def _sorted_by_time(data: Bipartite, times: Series, days: Series) -> Array:
-    places = np.arange(len(times))
-    if days.dropna().is_monotonic_decreasing:
-        return places[::-1]
-    if times.hasnans:
-        raise ValueError(
-            f"The events are not in time order, and {listing(data.events[times.isna()], 5)} have "
-            "no date to sort them by. Date them, or leave them out with data.select."
-        )
-    numbered = data.events.dtype.kind in "iuf"
-    return np.lexsort((data.events.to_numpy() if numbered else places, times.to_numpy()))

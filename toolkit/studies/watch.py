@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,11 @@ from bilink._tasks import run_tasks
 from bilink.data import Bipartite
 from bilink.data.labels import Array
 from bilink.projection import pair_tests
+from bilink.projection.counts import Overlap
+from bilink.projection.tiles import Tile
 from bilink.studies.spells import Aliases, Spells, SpellTable
 from bilink.studies.switches import Filters, judge_changes
-from bilink.studies.timeline import Timeline, check_count, mark_simulated
+from bilink.studies.timeline import Timeline, check_count, check_share, mark_simulated
 
 MIN_SHARED = 20  # votes; with fewer, a pair's evidence per vote is mostly noise
 MIN_MEMBERS = 3  # with two, neither can be told from the group
@@ -41,8 +42,7 @@ class Watch:
                 "Read them with type=."
             )
         check_count("window", window, least=MIN_SHARED)
-        if not isinstance(threshold, Real) or not 0 < threshold < 1:
-            raise ValueError(f"threshold must be a share between 0 and 1; got {threshold!r}.")
+        check_share("threshold", threshold)
         # Joining spells over a gap would rest on knowing that the member comes back.
         self.spells = Spells(table, self.timeline, unaffiliated, aliases, max_gap=0)
         self.window, self.threshold = window, threshold
@@ -85,26 +85,25 @@ class Watch:
         spell = spell[active[spells.agent[spell]] & ~spells.unaffiliated[spells.group[spell]]]
         n, m = len(spell), stop - start
         check_memory(f"Watching {n:,} members", n * (100 * n + 20 * m), "Select fewer agents.")
-        cells = self.timeline.by_event[:, start:stop].tocsr()[spells.agent[spell]].toarray()
+        cells = self.timeline.cells(start, stop, spells.agent[spell]).toarray()
         events = np.arange(start, stop)
         last_vote = ((cells > 0) * events).max(axis=1)
         current = (spells.start[spell] <= last_vote) & (last_vote < spells.stop[spell])
         return spell[current], (cells * (events >= spells.start[spell, None]))[current]
 
-    def _evidence(self, cells: Array) -> tuple[Array, Array]:
+    def _evidence(self, cells: Array) -> Array:
         """Each pair's log10 p of agreement given who voted, in all and per shared vote."""
-        n, m = cells.shape
-        data = Bipartite(cells, range(n), range(m), "typed", self.timeline.data.types)
+        n, data = len(cells), self.timeline.bare(cells)
         tests = pair_tests(
             data, "hypergeometric-binomial", presence="given", n_jobs=1, progress=False
         )
-        log10_p = np.full((n, n), np.nan)
         first, second = np.triu_indices(n, 1)
-        log10_p[first, second] = log10_p[second, first] = tests.log10_p[0]
-        voted = (cells > 0).astype(np.float32)
-        shared = voted @ voted.T
-        log10_p[shared < MIN_SHARED] = np.nan
-        return log10_p, log10_p / np.maximum(shared, 1)
+        any_two_types = np.ones((len(data.types),) * 2, dtype=bool)
+        shared = Overlap(data.matrix, any_two_types)(Tile.listing(first, second, n))
+        log10_p = np.where(shared >= MIN_SHARED, tests.log10_p[0], np.nan)
+        squares = np.full((2, n, n), np.nan)
+        squares[:, first, second] = squares[:, second, first] = log10_p, log10_p / shared
+        return squares
 
     def table(self, columns: dict[str, Array], stops: Array) -> pd.DataFrame:
         """Scores, with labels in place of positions."""
@@ -166,7 +165,7 @@ def watch_list(
     watch = Watch(data, spells, window, threshold, unaffiliated, aliases)
     stop = watch.timeline.n_events
     if at is not None:
-        stop = int(watch.timeline.edges(pd.Series([at], name="at"), "right")[0])
+        stop = int(watch.timeline.place(pd.Series([at], name="at")).through[0])
     if stop < MIN_SHARED:
         raise ValueError(
             f"Drift takes at least {MIN_SHARED} events to judge, and there are {stop} up to "
