@@ -1,5 +1,6 @@
 """The null that an agent's choice of type owes nothing to another, given all the rest."""
 
+from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
@@ -16,13 +17,14 @@ from bilink.projection.tiles import LOG10_E, Floats, Stored, Test, Tile, count_p
 
 Codes = NDArray[np.int8]
 
-RIDGE = 10.0  # more lets friends of friends through; less spends events on fitting noise
+MOST_RIDGE = 30.0  # in events; more lets friends of friends through, less fits noise
 LEAST_CHANCE = 0.1  # no fitted chance falls below this share of the agent's preference
 EVENTS_PER_PREDICTOR = 1.0
 LEAST_EVENTS = 30
 MOST_AGENTS = 1000
 MOST_OPERATIONS = 5e12
 CELLS_FOR_THREADS = 50_000
+N_FINDINGS = 6
 
 _INSTEAD = "or use a pairwise null such as 'typed-bicm-present'"
 
@@ -36,8 +38,8 @@ def direct(data: Bipartite, signs: Signs, n_jobs: int, progress: bool) -> dict[i
     relations = np.array([sign.relation[np.ix_(used, used)] for sign in signs.values()], float)
     task = partial(_regress, codes, relations)
     threads = n_jobs if codes.size > CELLS_FOR_THREADS else 1
-    results = np.full((5, len(signs), n_agents, n_agents), np.nan)
-    with threadpool_limits(1, "blas"):  # the agents already share out the cores
+    results = np.full((N_FINDINGS, len(signs), n_agents, n_agents), np.nan)
+    with nullcontext() if threads == 1 else threadpool_limits(1, "blas"):  # one pool of threads
         rows = run_tasks(task, regressed, label="Regressing", n_jobs=threads, progress=progress)
         for row, agent in zip(rows, regressed, strict=True):
             results[:, :, agent] = row
@@ -102,13 +104,13 @@ def _with_enough_events(codes: Codes, n_types: int) -> list[int]:
 
 
 def _regress(codes: Codes, relations: Floats, agent: int) -> Floats:
-    """What each other agent adds to explaining this one's types: `[5, signs, agents]`.
+    """What each other agent adds to explaining this one's types: `[findings, signs, agents]`.
 
-    The five are the count that the rest leave unexplained; its deviation and normal score; the part
-    of it that lopsided events could explain; and the pair's normal score with nobody accounted for.
+    The findings are the count that the rest leave unexplained, its deviation, the part of it that
+    lopsided events could explain, and normal scores with that part, without it, and pairwise.
     """
     n_types = relations.shape[1]
-    out = np.full((5, len(relations), len(codes)), np.nan)
+    out = np.full((N_FINDINGS, len(relations), len(codes)), np.nan)
     cells = codes[:, codes[agent] > 0]
     partners = np.flatnonzero(cells.any(axis=1) & (np.arange(len(codes)) != agent))
     types = np.arange(1, n_types + 1)[:, None]
@@ -128,7 +130,8 @@ def _regress(codes: Codes, relations: Floats, agent: int) -> Floats:
     by_partner = (n_partners, n_dimensions, -1)
     predictors = basis.T @ (chosen - habits[:, :, None] * present[:, None])
     design, target = predictors.reshape(n_partners * n_dimensions, -1), basis.T @ choice
-    inverse = np.linalg.inv(design @ design.T + RIDGE * np.eye(len(design)))
+    ridge = min(MOST_RIDGE, 9 * design.shape[1] / len(design)) / n_types  # less if data are short
+    inverse = np.linalg.inv(design @ design.T + ridge * np.eye(len(design)))
     alone = design @ target.T
     effects = inverse @ alone
 
@@ -150,7 +153,7 @@ def _regress(codes: Codes, relations: Floats, agent: int) -> Floats:
     # The agent's chances at each event, fitted without the partner under test, and shrunk (as by
     # James and Stein) so that fitted noise does not pass for certainty.
     fitted = basis @ effects.T @ design
-    freedom = n_dimensions * (len(design) - RIDGE * np.trace(inverse))
+    freedom = n_dimensions * (len(design) - ridge * np.trace(inverse))
     noise = freedom * np.square(choice - fitted).sum() / max(target.size - freedom, 1)
     trust = max(0, 1 - noise / max(np.square(fitted - following).sum(), 1e-12))
     chances = (-trust * basis @ effects.reshape(by_partner).mT) @ residuals
@@ -160,10 +163,12 @@ def _regress(codes: Codes, relations: Floats, agent: int) -> Floats:
     products = np.stack([residualise @ alone, residualise @ lopsided, alone])
     for row, relation in enumerate(relations):
         lift = relation @ basis
-        counts = products.reshape(3, n_partners, -1) @ (basis.T @ lift).ravel()
-        z, deviation = tail_scores(counts[0], lift @ residuals, chances, LEAST_CHANCE * preferences)
-        pairwise, _ = tail_scores(counts[2], lift @ predictors, usual, preferences)
-        out[:, row, partners] = counts[0], deviation, z, counts[1], pairwise
+        count, part, plain = products.reshape(3, n_partners, -1) @ (basis.T @ lift).ravel()
+        part = np.maximum(part, 0)
+        law = lift @ residuals, chances, LEAST_CHANCE * preferences
+        (whole, net), deviation = tail_scores(np.array([count, count - part]), *law)
+        (pairwise,), _ = tail_scores(plain[None], lift @ predictors, usual, preferences)
+        out[:, row, partners] = count, deviation, part, whole, net, pairwise
     return out
 
 
@@ -186,14 +191,16 @@ def _pair_scores(by_direction: Floats) -> tuple[Floats, Floats]:
     both = np.where(np.isfinite(both).all(axis=1, keepdims=True), both, 0)
     # The directions are strongly correlated. An average is valid however strongly.
     weights = both[:, 1] / both[:, 1].sum(axis=0)
-    count, deviation, z, lopsided, pairwise = (both * weights[:, None]).sum(axis=0)
-    lopsided = np.maximum(lopsided, 0)
-    lopsided *= _common_share(z, lopsided / deviation)
+    count, deviation, lopsided, whole, net, pairwise = (both * weights[:, None]).sum(axis=0)
+    shift = lopsided / deviation
+    share = _common_share(whole, shift)
 
     scores, unexplained = np.full(len(first), -np.inf), np.zeros(len(first))
+    # From one end or the other, a straight line understates the score, however its tail bends.
+    partly = np.minimum(whole - share * shift, net + (1 - share) * shift)
     # Accounting for an agent who follows two strangers relates them, so a link must also show alone.
-    scores[tested] = np.minimum(z - lopsided / deviation, pairwise)
-    unexplained[tested] = count - lopsided
+    scores[tested] = np.minimum(partly, pairwise)
+    unexplained[tested] = count - share * lopsided
     return scores, unexplained
 
 

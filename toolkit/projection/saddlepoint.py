@@ -3,12 +3,10 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtri_exp
 
 from bilink._compile import kernel
-
-Floats = NDArray[np.float64]
+from bilink.projection.tiles import Floats
 
 NORMAL_BELOW = 1.0  # so near the mean a normal score will do: p is above 0.15
 LEAST_VARIANCE = 1e-9
@@ -17,26 +15,32 @@ LEAST_VARIANCE = 1e-9
 def tail_scores(
     excess: Floats, weights: Floats, chances: Floats, least: Floats
 ) -> tuple[Floats, Floats]:
-    """For each sum, z with P(sum - its mean >= excess) = P(normal >= z), and the sum's deviation.
+    """Each z with P(sum j - its mean >= excess[:, j]) = P(normal >= z), and each sum's deviation.
 
     Sum j gains `weights[j, k, t]` if event t takes type k. That has the chance `chances[j, k, t]`,
     raised to `least[k]` and normalised; a type whose `least` is 0 never occurs. Sums may share
-    one row of chances. A sum that cannot vary has the score NaN.
+    one row of chances. A sum that cannot vary gives NaN.
     """
-    found = np.full((3, len(excess)), np.nan)
+    deviation = np.full(len(weights), np.nan)
+    root, curvature = np.full((2, *excess.shape), np.nan)
     excess, weights, chances = map(np.ascontiguousarray, (excess, weights, chances))
-    _saddlepoints(excess, weights, chances, least, found)
-    deviation, root, curvature = found
-    with np.errstate(divide="ignore", invalid="ignore"):
+    _saddlepoints(excess, weights, chances, least, deviation, root, curvature)
+    with np.errstate(divide="ignore"):
         adjusted = root + np.log(curvature / root) / root  # Barndorff-Nielsen's r*
     # At the edge of the support r* breaks down, and Chernoff's bound becomes exact.
-    tail = np.fmax(adjusted, -ndtri_exp(-(root**2) / 2))
+    tail = np.maximum(adjusted, -ndtri_exp(-(root**2) / 2))
     return np.where(np.isnan(root), excess / deviation, tail), deviation
 
 
 @kernel
 def _saddlepoints(
-    excess: Floats, weights: Floats, chances: Floats, least: Floats, found: Floats
+    excess: Floats,
+    weights: Floats,
+    chances: Floats,
+    least: Floats,
+    deviation: Floats,
+    root: Floats,
+    curvature: Floats,
 ) -> None:
     n_sums, n_types, n_events = weights.shape
     law = np.empty((n_events, n_types))
@@ -65,30 +69,37 @@ def _saddlepoints(
                 used += 1
         if variance < LEAST_VARIANCE:
             continue
-        found[0, j] = math.sqrt(variance)
-        if excess[j] < NORMAL_BELOW * found[0, j]:
-            continue
+        deviation[j] = math.sqrt(variance)
+        for case in range(len(excess)):
+            if excess[case, j] >= NORMAL_BELOW * deviation[j]:
+                gap = max(headroom - excess[case, j], 0.0)
+                tilt = min(excess[case, j] / variance, 3 / step)
+                root[case, j], curvature[case, j] = _solve(law[:used], drop, gap, tilt, step)
 
-        gap = max(headroom - excess[j], 0.0)
-        tilt, low, high = min(excess[j] / variance, 3 / step), 0.0, math.inf
-        for _ in range(100):
-            log_total, mean, variance = 0.0, 0.0, 0.0
-            for t in range(used):
-                total, first, second = 0.0, 0.0, 0.0
-                for k in range(n_types):
-                    mass = law[t, k] * math.exp(-tilt * drop[t, k])
-                    total += mass
-                    first += mass * drop[t, k]
-                    second += mass * drop[t, k] ** 2
-                log_total += math.log(total)
-                mean += first / total
-                variance += second / total - (first / total) ** 2
-            found[1, j] = math.sqrt(max(-2 * (tilt * gap + log_total), 1e-12))
-            # Daniels' lattice form with the widest step: the tail includes the observed value.
-            found[2, j] = -math.expm1(-tilt * step) / step * math.sqrt(max(variance, 0.0))
-            if (mean - gap) ** 2 <= 1e-6 * variance:
-                break
-            low, high = (tilt, high) if mean > gap else (low, tilt)
-            tilt += (mean - gap) / variance
-            if not low < tilt < high:
-                tilt = min((low + high) / 2, 2 * low + 1 / step)
+
+@kernel
+def _solve(law: Floats, drop: Floats, gap: float, tilt: float, step: float) -> tuple[float, float]:
+    """Tilt the law, by safeguarded Newton steps, until the sum's mean is `gap` below its top."""
+    low, high, root, curvature = 0.0, math.inf, 0.0, 0.0
+    for _ in range(100):
+        log_total, mean, variance = 0.0, 0.0, 0.0
+        for t in range(len(law)):
+            total, first, second = 0.0, 0.0, 0.0
+            for k in range(law.shape[1]):
+                mass = law[t, k] * math.exp(-tilt * drop[t, k])
+                total += mass
+                first += mass * drop[t, k]
+                second += mass * drop[t, k] ** 2
+            log_total += math.log(total)
+            mean += first / total
+            variance += second / total - (first / total) ** 2
+        root = math.sqrt(max(-2 * (tilt * gap + log_total), 1e-12))
+        # Daniels' lattice form with the widest step: the tail includes the observed value.
+        curvature = -math.expm1(-tilt * step) / step * math.sqrt(max(variance, 0.0))
+        if (mean - gap) ** 2 <= 1e-6 * variance:
+            break
+        low, high = (tilt, high) if mean > gap else (low, tilt)
+        tilt += (mean - gap) / variance
+        if not low < tilt < high:
+            tilt = min((low + high) / 2, 2 * low + 1 / step)
+    return root, curvature

@@ -56,6 +56,7 @@ class RecoveryStudy:
     roc: pd.DataFrame
     n_events: int
     correction: str
+    simulated = True
 
     @property
     def nulls(self) -> list[str]:
@@ -201,7 +202,9 @@ def recovery_sweep(
         (parameter, *span): recovery_study(graph, n_runs, **study, **{parameter: span}).summary  # type: ignore[arg-type]
         for span in ranges
     }
-    return pd.concat(frames, names=["parameter", "low", "high"]).droplevel(-1).reset_index()
+    sweep = pd.concat(frames, names=["parameter", "low", "high"]).droplevel(-1).reset_index()
+    sweep.attrs["simulated"] = True
+    return sweep
 
 
 def _read_nulls(nulls: Nulls | None) -> dict[str, dict[str, Any]]:

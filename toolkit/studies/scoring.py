@@ -34,6 +34,7 @@ class Recovery:
     scores: pd.DataFrame
     roc: pd.DataFrame
     correction: str
+    simulated: bool
     _agents: pd.Index[Any]
     _truth: Flags
     _adjusted: Floats
@@ -51,7 +52,8 @@ class Recovery:
     def __repr__(self) -> str:
         best = self.scores.iloc[int(self.scores["f1"].argmax())]
         return (
-            f"Recovery of {self._truth.sum():,} true links among {len(self._truth):,} pairs: "
+            f"Recovery of {self._truth.sum():,} true links among {len(self._truth):,} pairs"
+            f"{', from simulated data' * self.simulated}: "
             f"AUC {self.auc:.3f}\nBest F1 {best.f1:.3f} at alpha {best.alpha:g} (correction: "
             f"{self.correction}): {best.found:,.0f} found, {best.false:,.0f} false, "
             f"{best.missed:,.0f} missed"
@@ -83,9 +85,8 @@ def score_recovery(
     scores = {"alpha": levels} | scores_of(count_kept(adjusted, truth, levels), truth)
     roc = {"log10_p": log10_p, "false_positive_rate": false_rate, "true_positive_rate": true_rate}
     auc = float(np.trapezoid(true_rate, false_rate))
-    return Recovery(
-        auc, pd.DataFrame(scores), pd.DataFrame(roc), correction, tests.agents, truth, adjusted
-    )
+    frames = pd.DataFrame(scores), pd.DataFrame(roc)
+    return Recovery(auc, *frames, correction, tests._family.data.simulated, tests.agents, truth, adjusted)
 
 
 def thresholds(alphas: ArrayLike) -> Floats:
