@@ -3,12 +3,12 @@
 import numpy as np
 
 from bilink.models.boundary import forced_links
-from bilink.models.grid import Floats, Grid, relative_error
+from bilink.models.grid import Floats, Grid, Mask, relative_error
 from bilink.models.laws import Links, Solution
 from bilink.models.solver import Moments, solve
 from bilink.models.totals import Totals
 
-_CERTAIN = 2000.0  # log-odds that give exactly 1, yet keep the likelihood finite
+_CERTAIN = 300.0  # log-odds that give exactly 1, yet keep the likelihood finite
 
 
 def birg(totals: Totals) -> Solution:
@@ -31,13 +31,15 @@ def bipcm_events(totals: Totals) -> Solution:
 
 def bicm(totals: Totals) -> Solution:
     grid = Grid.of(totals.agents, totals.events)
-    link, empty = chances(solve(bernoulli, grid, starting_log_odds(grid)[None])[0])
+    start, linked = starting_log_odds(grid)
+    log_odds = solve(bernoulli, grid, start[None], Moments.blank(start[None]))[0]
+    link, empty = chances(np.where(linked, np.inf, log_odds))
     residual = relative_error(grid.totals(link), grid.targets[0])
     return Solution(grid, Links(link, empty), residual, totals.n_free)
 
 
-def starting_log_odds(grid: Grid) -> Floats:
-    """A guess from the degrees, the grid's first statistic, with forced cells settled."""
+def starting_log_odds(grid: Grid) -> tuple[Floats, Mask]:
+    """A guess from the degrees, the grid's first statistic, and the cells forced to be linked."""
     n, m = grid.agent_sizes.sum(), grid.event_sizes.sum()
     agents, events = grid.split(grid.targets[0])
 
@@ -47,7 +49,7 @@ def starting_log_odds(grid: Grid) -> Floats:
     guess = log_odds(agents, m) - log_odds(grid.agent_sizes @ agents, n * m) + log_odds(events, n)
     empty, linked = forced_links(grid, grid.targets[0])
     guess[empty], guess[linked] = -np.inf, _CERTAIN
-    return guess
+    return guess, linked
 
 
 def chances(log_odds: Floats) -> tuple[Floats, Floats]:
@@ -57,10 +59,12 @@ def chances(log_odds: Floats) -> tuple[Floats, Floats]:
         return 1 / (1 + 1 / odds), 1 / (1 + odds)
 
 
-def bernoulli(log_odds: Floats) -> Moments:
-    link, empty = chances(log_odds)
-    log_partition = np.maximum(log_odds, 0) - np.log(np.maximum(link, empty))
-    return Moments(log_partition[0], link, link * empty)
+def bernoulli(log_odds: Floats, out: Moments) -> None:
+    odds = np.exp(log_odds, out=out.mean)
+    partition = np.add(1, odds, out=out.diagonal)
+    np.log(partition[0], out=out.log_partition)
+    link = np.divide(odds, partition, out=out.mean)
+    np.divide(link, partition, out=out.diagonal)
 
 
 def _evenly_spread(grid: Grid, links: Floats, cells: int, n_parameters: int) -> Solution:

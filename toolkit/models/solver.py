@@ -34,37 +34,49 @@ class Moments(NamedTuple):
     coupling: Floats = np.empty((0, 0, 0))
     sign: float = 0.0
 
+    @classmethod
+    def blank(cls, natural: Floats, *, coupled: bool = False) -> "Moments":
+        """Room for the moments; `coupled` makes room for a positive coupling too."""
+        moments = cls(np.zeros(natural.shape[1:]), *np.zeros((2, *natural.shape)))
+        return moments._replace(coupling=np.zeros(natural.shape), sign=1.0) if coupled else moments
 
-Family = Callable[[Floats], Moments]
+
+# A family fills in the moments it is given: fresh arrays cost more than the arithmetic on them.
+Family = Callable[[Floats, Moments], None]
 
 
-def solve(family: Family, grid: Grid, start: Floats, tolerance: float = TOLERANCE) -> Floats:
-    """The natural parameters whose expected totals are `grid.targets`, or the closest found."""
+def solve(
+    family: Family, grid: Grid, natural: Floats, moments: Moments, tolerance: float = TOLERANCE
+) -> Floats:
+    """The natural parameters whose expected totals are `grid.targets`, or the closest found.
+
+    Overwrites `natural`, the starting point, and leaves `moments` at the result.
+    """
     sizes = np.concatenate([grid.agent_sizes, grid.event_sizes])
-    natural = start
+    trial = np.empty_like(natural)
     with np.errstate(all="ignore"):
-        moments = family(natural)
+        family(natural, moments)
         objective = grid.total(moments.log_partition)
+        noise = _ROUNDING * (grid.total(np.abs(moments.log_partition)) + sizes.sum())
         for _ in range(_MOST_STEPS):
             fitted = grid.totals(moments.mean)
             residual = relative_error(fitted, grid.targets)
             if not residual > tolerance:
                 break
-            accuracy = min(0.1, max(residual, 0.01 * tolerance / residual))
+            accuracy = min(0.1, max(residual, 0.01 * TOLERANCE / residual))
             step = _newton_step(grid, moments, fitted, sizes, accuracy)
-            gain = float(np.sum(sizes * grid.targets * step))
-            slope = float(np.sum(sizes * (fitted - grid.targets) * step))
-            noise = _ROUNDING * (grid.total(np.abs(moments.log_partition)) + sizes.sum())
+            gain = np.vdot(sizes * grid.targets, step)
+            slope = np.vdot(sizes * (fitted - grid.targets), step)
             for length in 0.5 ** np.arange(_MOST_HALVINGS):
-                del moments
-                trial = np.add(*grid.split(length * step))
+                np.add(*grid.split(length * step), out=trial)
                 trial += natural
-                moments = family(trial)
+                family(trial, moments)
                 reached = grid.total(moments.log_partition)
                 if reached - objective - length * gain <= 0.01 * length * slope + noise:
-                    natural, objective = trial, reached
+                    natural, trial, objective = trial, natural, reached
                     break
             else:
+                family(natural, moments)
                 break
     return natural
 
@@ -75,8 +87,9 @@ def _newton_step(
     """Solve Newton's equations to a relative accuracy, by diagonally scaled conjugate gradients."""
     _, _, diagonal, coupling, sign = moments
     # Only the positive part: one outcome being near certain must not blow up the scaling.
-    curvature = sizes * grid.totals(diagonal + coupling**2 if sign > 0 else diagonal)
-    free = (curvature > 0) & (grid.targets > 0)
+    curvature = grid.totals(diagonal) + (grid.totals(coupling**2) if sign > 0 else 0)
+    free = curvature > (_ROUNDING * fitted) ** 2
+    curvature *= sizes
     # A total far below its target would overshoot: damp it by as much as it falls short.
     damping = np.where(free, curvature * np.maximum(grid.targets / fitted - 1.5, _RIDGE), 0)
     scale = np.where(free, 1 / (curvature + damping), 0)

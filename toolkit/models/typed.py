@@ -67,18 +67,21 @@ def _fit_outcomes(grid: Grid, seen: Mask) -> Floats:
     absent = ~np.any(seen, axis=0)
     family = partial(_categorical, absent=absent)
     agents, events = grid.split(np.log(np.maximum(grid.targets, 1)))
-    agents = agents - np.log(np.maximum(grid.agent_sizes @ grid.split(grid.targets)[0], 1))[:, None]
+    agents -= np.log(np.maximum(grid.agent_sizes @ grid.split(grid.targets)[0], 1))[:, None]
     allowed = np.logical_and(*grid.split(grid.targets)) & ~absent
+    chances = np.empty(seen.shape)
+    moments = Moments(np.empty(grid.shape), chances, chances, chances, -1.0)
     while True:
         _strike_stuck(allowed, seen)
         natural = np.where(allowed, agents + events, -np.inf)
-        natural = solve(family, grid, natural, _ROUGH_ERROR / grid.targets.max(initial=1))
-        rough = family(natural).mean
-        chances = family(solve(family, grid, natural)).mean
-        vanishing = (chances < 0.1 * rough) & (chances < 1e-6) & ~seen
-        if not vanishing.any():
+        natural = solve(family, grid, natural, moments, _ROUGH_ERROR / grid.targets.max(initial=1))
+        suspects = np.flatnonzero((chances < 100 * _ROUGH_ERROR) & allowed & ~seen)
+        rough = chances.take(suspects)
+        solve(family, grid, natural, moments)
+        vanishing = suspects[chances.take(suspects) < np.minimum(0.1 * rough, 1e-6)]
+        if not len(vanishing):
             return chances
-        allowed &= ~vanishing
+        allowed.put(vanishing, False)
 
 
 def _strike_stuck(allowed: Mask, seen: Mask) -> None:
@@ -96,9 +99,10 @@ def _strike_stuck(allowed: Mask, seen: Mask) -> None:
         settled, k = settled + 1, (k + 1) % len(allowed)
 
 
-def _categorical(natural: Floats, absent: Mask) -> Moments:
-    chances = np.exp(natural)
-    partition = chances.sum(axis=0)
+def _categorical(natural: Floats, out: Moments, absent: Mask) -> None:
+    """The covariance is diag(p) - outer(p, p), so `out` holds one array three times."""
+    chances = np.exp(natural, out=out.mean)
+    partition = chances.sum(axis=0, out=out.log_partition)
     partition += absent
     chances /= partition
-    return Moments(np.log(partition, out=partition), chances, chances, chances, -1.0)
+    np.log(partition, out=partition)

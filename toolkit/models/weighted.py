@@ -7,26 +7,26 @@ import numpy as np
 from bilink.models.binary import bernoulli, chances, starting_log_odds
 from bilink.models.boundary import stuck_cells
 from bilink.models.grid import Floats, Grid, relative_error
-from bilink.models.laws import ContinuousWeights, FixedWeights, Links, Solution, WholeWeights
-from bilink.models.solver import Moments, solve
+from bilink.models.laws import ContinuousWeights, FixedWeights, Solution, WholeWeights
+from bilink.models.solver import Family, Moments, solve
 from bilink.models.totals import Totals, degrees
 
 _SWEEPS = 3
 
+Transform = Callable[..., Floats]
+
 
 def biwcm(totals: Totals) -> Solution:
     grid = Grid.of(totals.agents, totals.events)
-    start = _starting_rates(grid, _geometric_mean, lambda mean: np.log1p(1 / mean))
-    mean = _geometric_mean(solve(_geometric, grid, start[None])[0])
-    return _with_strengths(grid, _geometric_law(mean), totals)
+    mean = _mean_weights(grid, _geometric, _geometric_mean, _geometric_rate)
+    return _with_geometric_weights(grid, mean, totals)
 
 
 def biwcm_continuous(totals: Totals) -> Solution:
     size = totals.agents.max() or 1.0  # variances are squares: keep them within range
     grid = Grid.of(totals.agents / size, totals.events / size)
-    start = _starting_rates(grid, _exponential_mean, np.reciprocal)
-    mean = _exponential_mean(solve(_exponential, grid, start[None])[0])
-    law = ContinuousWeights((mean > 0).astype(float), (mean == 0).astype(float), mean * size)
+    mean = _mean_weights(grid, _exponential, _exponential_mean, np.reciprocal)
+    law = ContinuousWeights(np.sign(mean), 1 - np.sign(mean), mean * size)
     return Solution(grid, law, relative_error(grid.totals(mean), grid.targets[0]), totals.n_free)
 
 
@@ -39,24 +39,26 @@ def biecm(totals: Totals) -> Solution:
         np.stack([agent_degrees, totals.agents - agent_degrees]),
         np.stack([event_degrees, totals.events - event_degrees]),
     )
-    log_odds = starting_log_odds(grid)
+    log_odds, linked = starting_log_odds(grid)
     heavy = grid.count(grid.cells_of(matrix)[matrix.data > 1]) > 0
     possible = np.isfinite(log_odds)
     can_exceed = possible & ~stuck_cells(possible, heavy)
 
     link = chances(log_odds)[0] * can_exceed
-    rates = _starting_rates(grid, _geometric_mean, lambda mean: np.log1p(1 / mean), link)
-    rates[~can_exceed] = -np.inf
+    decay = _starting_decay(grid, _geometric_mean, _geometric_rate, link)
+    decay[~can_exceed] = -np.inf
     # Heavy links are likelier ones too; take out as much of that as multipliers can.
-    boost = np.log1p(_geometric_mean(rates))
+    boost = np.log1p(_geometric_mean(decay))
     cells = np.maximum(grid.totals(link), 1e-9)
-    log_odds -= grid.split(grid.totals(link * boost) / cells)[0]
-    boost -= grid.split(grid.totals(link * boost) / cells)[0]
-    log_odds -= grid.split(grid.totals(link * boost) / cells)[1]
+    for layer in 0, 1:
+        share = grid.split(grid.totals(link * boost) / cells)[layer]
+        log_odds -= share
+        boost -= share
 
-    log_odds, rates = solve(_hurdle, grid, np.stack([log_odds, rates]))
-    excess = _geometric_mean(rates)
-    law = WholeWeights(*chances(log_odds + np.log1p(excess)), excess)
+    start = np.stack([log_odds, decay])
+    log_odds, decay = solve(_hurdle, grid, start, Moments.blank(start, coupled=True))
+    excess = _geometric_mean(decay)
+    law = WholeWeights(*chances(np.where(linked, np.inf, log_odds + np.log1p(excess))), excess)
     fitted = np.stack([grid.totals(law.link), grid.totals(law.mean())])
     residual = relative_error(fitted, grid.targets.cumsum(axis=0))
     return Solution(grid, law, residual, 2 * totals.n_free)
@@ -64,7 +66,7 @@ def biecm(totals: Totals) -> Solution:
 
 def mecapm(totals: Totals) -> Solution:
     grid = Grid.of(totals.agents, totals.events)
-    return _with_strengths(grid, _geometric_law(_capm_weights(grid)), totals)
+    return _with_geometric_weights(grid, _capm_weights(grid), totals)
 
 
 def ecapm(totals: Totals) -> Solution:
@@ -108,64 +110,76 @@ def _capm_weights(grid: Grid) -> Floats:
     return agents * (events / ((grid.agent_sizes @ agents).item() or 1))
 
 
-def _with_strengths(grid: Grid, law: Links, totals: Totals) -> Solution:
-    residual = relative_error(grid.totals(law.mean()), grid.targets[0])
-    return Solution(grid, law, residual, totals.n_free)
+def _with_geometric_weights(grid: Grid, mean: Floats, totals: Totals) -> Solution:
+    empty = 1 / (1 + mean)
+    residual = relative_error(grid.totals(mean), grid.targets[0])
+    return Solution(grid, WholeWeights(mean * empty, empty, mean), residual, totals.n_free)
 
 
-def _starting_rates(
-    grid: Grid,
-    mean_of: Callable[[Floats], Floats],
-    rate_of: Callable[[Floats], Floats],
-    link: Floats | None = None,
+def _mean_weights(grid: Grid, family: Family, mean_of: Transform, rate_of: Transform) -> Floats:
+    start = _starting_decay(grid, mean_of, rate_of)[None]
+    moments = Moments.blank(start)
+    solve(family, grid, start, moments)
+    mean: Floats = moments.mean[0]
+    return mean
+
+
+def _starting_decay(
+    grid: Grid, mean_of: Transform, rate_of: Transform, link: Floats | None = None
 ) -> Floats:
-    """Minus the decay rates, from rescaling each node's own towards its last target.
+    """Natural parameters (minus the rates) from rescaling each node's towards its last target.
 
     Newton steps can only double a rate, and real rates span twelve orders of magnitude.
     """
-    link = np.logical_and(*grid.split(grid.targets[-1])) * 1.0 if link is None else link
-    cells, active = grid.totals(link), grid.targets[-1] > 0
+    active = grid.targets[-1] > 0
+    work = np.empty(grid.shape)
+    cells = grid.totals(np.multiply(*grid.split(active * 1.0), out=work) if link is None else link)
     with np.errstate(divide="ignore", invalid="ignore"):
         wanted = np.where(active, rate_of(grid.targets[-1] / cells), np.inf)
-        rates = -wanted / 2
+        decay = -wanted / 2
         for _ in range(_SWEEPS):
-            fitted = grid.totals(link * mean_of(np.add(*grid.split(rates))))
-            rates[active] *= (wanted / rate_of(fitted / cells))[active]
-    start: Floats = np.add(*grid.split(rates))
-    return start
+            mean_of(np.add(*grid.split(decay), out=work), out=work)
+            if link is not None:
+                work *= link
+            decay[active] *= (wanted / rate_of(grid.totals(work) / cells))[active]
+    np.add(*grid.split(decay), out=work)
+    return work
 
 
-def _geometric_law(mean: Floats) -> WholeWeights:
-    return WholeWeights(mean / (1 + mean), 1 / (1 + mean), mean)
+def _geometric_rate(mean: Floats) -> Floats:
+    return np.log1p(1 / mean)
 
 
-def _geometric_mean(natural: Floats) -> Floats:
+def _geometric_mean(natural: Floats, out: Floats | None = None) -> Floats:
+    rate = np.negative(natural, out=out)
     with np.errstate(over="ignore"):
-        return 1 / np.expm1(-natural)
+        return np.divide(1, np.expm1(rate, out=rate), out=rate)
 
 
-def _geometric(natural: Floats) -> Moments:
-    mean = _geometric_mean(natural)
-    return Moments(np.log1p(mean[0]), mean, mean * (1 + mean))
+def _geometric(natural: Floats, out: Moments) -> None:
+    mean = _geometric_mean(natural, out.mean)
+    np.log1p(mean[0], out=out.log_partition)
+    if natural.max() >= 0:  # far outside the domain, the mean rounds to -1 and the log is no NaN
+        out.log_partition.fill(np.nan)
+    np.multiply(mean, np.add(1, mean, out=out.diagonal), out=out.diagonal)
 
 
-def _exponential_mean(natural: Floats) -> Floats:
-    return -1 / natural
+def _exponential_mean(natural: Floats, out: Floats) -> Floats:
+    return np.divide(-1, natural, out=out)
 
 
-def _exponential(natural: Floats) -> Moments:
-    mean = _exponential_mean(natural)
-    return Moments(np.log(mean[0] + (mean[0] == 0)), mean, mean**2)
+def _exponential(natural: Floats, out: Moments) -> None:
+    mean = _exponential_mean(natural, out.mean)
+    np.log(np.add(mean[0], mean[0] == 0, out=out.log_partition), out=out.log_partition)
+    np.square(mean, out=out.diagonal)
 
 
-def _hurdle(natural: Floats) -> Moments:
-    excess = _geometric_mean(natural[1])
-    links = bernoulli(natural[:1] + np.log1p(excess))
-    link, spread = links.mean[0], np.sqrt(links.diagonal[0])
-    return Moments(
-        links.log_partition,
-        np.stack([link, link * excess]),
-        np.stack([np.zeros_like(link), link * excess * (1 + excess)]),
-        np.stack([spread, spread * excess]),
-        1.0,
-    )
+def _hurdle(natural: Floats, out: Moments) -> None:
+    """A Bernoulli link, whose odds grow with the partition function of its geometric excess."""
+    link, spread, excess = out.mean[:1], out.coupling[:1], out.coupling[1:]
+    _geometric(natural[1:], Moments(link[0], excess, out.diagonal[1:]))
+    link += natural[0]
+    bernoulli(link, Moments(out.log_partition, link, spread))
+    np.multiply(link, excess, out=out.mean[1:])
+    out.diagonal[1:] *= link
+    excess *= np.sqrt(spread, out=spread)

@@ -15,6 +15,7 @@ Statistic = Callable[[Bipartite], float]
 
 _LINKS_PER_TASK = 200_000
 _MOST_DRAWS_PER_TASK = 50
+_FEWEST_LINKS_FOR_THREADS = 5_000  # below this, threads only queue for the interpreter
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -129,6 +130,8 @@ def ensembles(
     entropy = np.random.SeedSequence(seed).entropy
     size = int(np.clip(_LINKS_PER_TASK / (1 + model.expected_links), 1, _MOST_DRAWS_PER_TASK))
     batches = [range(draws)[start : start + size] for start in range(0, draws, size)]
+    if n_jobs == -1 and model.expected_links < _FEWEST_LINKS_FOR_THREADS:
+        n_jobs = 1
     results = run_tasks(
         measure_samples, batches, label="Sampling", n_jobs=n_jobs, progress=progress
     )
