@@ -1,0 +1,108 @@
+"""Running many reports from a parameter file, with an index page."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+import bilink
+from bilink._files import replacing
+from bilink._tasks import run_tasks
+from bilink.notebooks.catalogue import find_template
+from bilink.notebooks.export import render
+from bilink.notebooks.parameters import check
+from bilink.notebooks.runner import Run, plan
+
+INDEX = "index.html"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one run of a batch ended: with its `summary`, or with an `error`."""
+
+    page: Path
+    summary: dict[str, Any] | None = None
+    error: str | None = None
+
+
+def run_batch(
+    file: str | os.PathLike[str],
+    folder: str | os.PathLike[str],
+    report: str | None = None,
+    parameters: Mapping[str, object] | None = None,
+    *,
+    n_jobs: int = -1,
+    on_outcome: Callable[[Outcome], object] | None = None,
+) -> list[Outcome]:
+    """Run a report for each entry of a YAML or JSON list, or each row of a table.
+
+    An entry holds parameters, and may have a `name` for its page and its own `report`. `report`
+    and `parameters` serve where an entry is silent. All entries are checked before any runs;
+    after that, a failure stops only its own run.
+    """
+    source, target = Path(file).expanduser().resolve(), Path(folder).expanduser()
+    if target.suffix.lower() in (".html", ".htm"):
+        raise ValueError(f"A batch writes several pages, so name a folder, not {str(folder)!r}.")
+    runs: dict[str, Run] = {}
+    for number, entry in enumerate(_entries(source), 1):
+        try:
+            own = entry.pop("report", None)
+            if not own and not report:
+                raise ValueError("Name the report, in the entry or on the command line.")
+            template = find_template(own, source.parent) if own else find_template(str(report))
+            name = str(entry.pop("name", None) or f"{template.name}-{number}")
+            page = re.sub(r'[<>:"/\\|?*\x00-\x1f]|^\.', "_", name.removesuffix(".html")) + ".html"
+            if page.casefold() in (*runs, INDEX):
+                raise ValueError(f"The name {name!r} is taken: give each run its own.")
+            values = check(template.parameters, parameters or {}, Path.cwd())
+            values |= check(template.parameters, entry, source.parent)
+        except ValueError as error:
+            raise ValueError(f"Run {number} of {source.name}: {error}") from None
+        runs[page.casefold()] = plan(template, values, target / page)
+
+    outcomes = []
+    for outcome in run_tasks(_attempt, [*runs.values()], label="", n_jobs=n_jobs, progress=False):
+        outcomes.append(outcome)
+        if on_outcome:
+            on_outcome(outcome)
+    with replacing(target / INDEX) as index:
+        index.write_text(_index(source.name, [*runs.values()], outcomes), encoding="utf-8")
+    return outcomes
+
+
+def _entries(path: Path) -> list[dict[str, Any]]:
+    if path.suffix.lower() not in (".yaml", ".yml", ".json"):
+        rows = bilink.read_table(path).convert_dtypes().iterrows()
+        return [{str(key): value for key, value in row.dropna().items()} for _, row in rows]
+    try:
+        # Everything stays text, as on the command line: to YAML, yes and no would be booleans.
+        entries = yaml.load(path.read_bytes(), yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise ValueError(f"Cannot read {path.name}: {error}") from None
+    if not (entries and isinstance(entries, list) and all(isinstance(e, dict) for e in entries)):
+        raise ValueError(
+            f"{path.name} must hold a list of runs, each with its parameters, such as\n"
+            "- name: strict\n  alpha: 0.001\n- name: lenient\n  alpha: 0.05"
+        )
+    return entries
+
+
+def _attempt(run: Run) -> Outcome:
+    try:
+        return Outcome(run.page, run.perform())
+    except Exception as error:  # whatever went wrong, the other runs go on
+        return Outcome(run.page, error=str(error) or repr(error))
+
+
+def _index(title: str, runs: list[Run], outcomes: list[Outcome]) -> str:
+    tables: dict[str, dict[str, Any]] = {}
+    for run, outcome in zip(runs, outcomes, strict=True):
+        table = tables.setdefault(run.template.title, {"rows": [], "figures": {}})
+        table["rows"].append(outcome)
+        table["figures"] |= dict.fromkeys((outcome.summary or {}).get("headline", {}))
+    n_failed = sum(outcome.summary is None for outcome in outcomes)
+    return render("index.html.j2", title=title, tables=tables, n_runs=len(runs), n_failed=n_failed)

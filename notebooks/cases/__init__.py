@@ -1,0 +1,1 @@
+"""The case studies: each notebook, and the module that loads its data and words its findings."""

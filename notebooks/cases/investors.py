@@ -1,0 +1,140 @@
+"""The data and findings of the `investors` report."""
+
+import numpy as np
+import pandas as pd
+
+import bilink
+from bilink import Bipartite, Network
+from bilink.data.readers import attribute_table
+from bilink.notebooks.article import Finding
+from bilink.notebooks.cases import common
+from bilink.notebooks.parameters import Date, File, Names, Text, as_names
+from bilink.notebooks.wording import count, percent
+
+SIMULATED_INVESTORS = 6000
+
+
+def load(
+    file: File = None,
+    *,
+    agent: Names = "investor",
+    day: str = "day",
+    bought: str = "bought",
+    sold: str = "sold",
+    side: Text = None,
+    quantity: Text = None,
+    security: Text = None,
+    attributes: File = None,
+    category: Text = None,
+    where: Text = None,
+    start: Date = None,
+    end: Date = None,
+    theta: float = 0.1,
+    seed: int = 0,
+) -> tuple[str, Bipartite]:
+    """The name and the trading states of the market that the report's parameters describe.
+
+    >>> load(end="2020-01")[1].types
+    ('b', 's', 'bs')
+    """
+    common.refuse_without_file(file, side=side, quantity=quantity, attributes=attributes)
+    if file is None:
+        name, described = "Simulated market", ["category", "group"]
+        trades = bilink.datasets.market_volumes(seed, n_investors=SIMULATED_INVESTORS, min_days=4)
+    else:
+        name, trades = (
+            common.source_name(file, where),
+            bilink.read_table(file, text=as_names(agent)),
+        )
+        usual = [column for column in trades if str(column).casefold() == "category"]
+        described = [category] if category else usual
+    single = side is not None or quantity is not None
+    data = bilink.trading_states(
+        trades,
+        as_names(agent),
+        day,
+        bought=None if single else bought,
+        sold=None if single else sold,
+        side=side,
+        quantity=quantity,
+        security=security,
+        theta=theta,
+        where=where,
+        agent_attributes=attribute_table(attributes, as_names(agent)) if attributes else described,
+    )
+    return name, common.between(data, start, end)
+
+
+def days_active(data: Bipartite) -> "pd.Series[int]":
+    """On how many days each investor traded, in any security."""
+    links = data.matrix.tocoo()
+    day, days = pd.factorize(data.events if data.times is None else data.times)
+    traded = np.unique(links.row.astype(np.int64) * len(days) + day[links.col])
+    return pd.Series(np.bincount(traded // len(days), minlength=data.shape[0]), data.agents)
+
+
+def active(everyone: Bipartite, min_days: int) -> Bipartite:
+    data = everyone.take(np.flatnonzero(days_active(everyone) >= min_days))
+    return common.check_enough(data, ("investors", "days"), "Lower min_days.")
+
+
+def describe(everyone: Bipartite, data: Bipartite, min_days: int) -> str:
+    n_days = len(set(data.events if data.times is None else data.times))
+    text = f"The data cover {count(everyone.shape[0], 'investor')} on {count(n_days, 'day')}"
+    text += common.period(data)
+    if n_days != data.shape[1]:
+        text += f". Each security's day is an event, which makes {count(data.shape[1], 'event')}"
+    if data.shape[0] == everyone.shape[0]:
+        text += f". All of them traded on at least {count(min_days, 'day')}. "
+    else:
+        text += (
+            f". We keep the {data.shape[0]:,} who traded on at least {count(min_days, 'day')}; they "
+            f"account for {percent(data.n_links, everyone.n_links)} of all trading states. "
+        )
+    text += (
+        f"The median investor among them traded on {days_active(data).median():,.0f} days, and "
+        f"their states are {common.type_shares(data)}."
+    )
+    return text + " These trades are simulated, with planted groups." * data.simulated
+
+
+def on_timing(net: Network, given: Network) -> Finding | None:
+    """How many of the mixture's links stand when the days on which people traded are given."""
+    if net.edges.empty:
+        return None
+    kept, n_links = len(net.compare(given).shared), len(net.edges)
+    verdict = (
+        "mostly by direction alone" if 2 * kept > n_links else "mostly with the help of timing"
+    )
+    return Finding(
+        "timing",
+        f"The links are validated {verdict}: {percent(kept, n_links)} of them remain when the days "
+        "on which each investor traded are taken as given.",
+        f"That test finds {common.links_in_words(given)} in all.",
+    )
+
+
+def on_planted(net: Network) -> Finding | None:
+    """Score the positive links against the groups that the simulation planted."""
+    edges = net.edges.query("sign > 0")
+    if not net.simulated or edges.empty:
+        return None
+    group = net.nodes["group"].astype(str)
+    first, second = (group.loc[edges[end]].to_numpy() for end in ("source", "target"))
+    right = int(((first == second) & (first != "none")).sum())
+    sizes = group[group != "none"].value_counts().to_numpy()
+    return Finding(
+        "planted",
+        f"Of the positive links, {percent(right, len(edges))} join two members of one planted group.",
+        f"They recover {percent(right, sizes @ (sizes - 1) / 2)} of the pairs within the "
+        f"{count(len(sizes), 'group')} that the simulation planted.",
+    )
+
+
+def methods(data: Bipartite, theta: float, min_days: int) -> str:
+    return (
+        "For each investor and day we computed the net-scaled volume, (bought - sold) / (bought + "
+        f"sold), and called the state buying above {theta:g}, selling below {-theta:g} and both "
+        f"otherwise. We kept the {count(data.shape[0], 'investor')} who traded on at least "
+        f"{count(min_days, 'day')}."
+    )

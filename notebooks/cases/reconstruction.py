@@ -1,0 +1,213 @@
+"""The graph, tables and findings of the `reconstruction` report."""
+
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+import bilink
+from bilink import Recovery, RecoveryStudy, SingleLinkStudy
+from bilink.notebooks.article import Finding
+from bilink.notebooks.cases import common
+from bilink.notebooks.parameters import File
+from bilink.notebooks.wording import count, join, number, percent
+
+MIXTURE, MINIMUM = "mixture", "per-type minimum"
+WITH_DIRECT = {MIXTURE: common.MIXTURE, "direct": "direct"}
+LEVEL = 0.01  # of the paired t-tests
+# Baltakys (2023), from 1,000 runs of 100 events on the karate club.
+PUBLISHED = {
+    "AUC, mixture": 0.78,
+    "AUC, per-type minimum": 0.76,
+    "AUC, per-type mean": 0.75,
+    "AUC, per-type maximum": 0.64,
+    "Highest F1, mixture": 0.476,
+    "Lowest F1, mixture": 0.057,
+}
+_GRAPH_READERS = {".graphml": nx.read_graphml, ".gexf": nx.read_gexf, ".gml": nx.read_gml}
+
+
+def load(file: File = None, source: str = "source", target: str = "target") -> tuple[str, Any]:
+    """The name and the graph of a graph file or a table of links; by default, the karate club.
+
+    >>> load()[1].number_of_edges()
+    78
+    """
+    if file is None:
+        return "Zachary's karate club", bilink.datasets.karate()
+    path = Path(file).expanduser()
+    if reader := _GRAPH_READERS.get(path.suffix.lower()):
+        try:
+            graph = nx.Graph(reader(path))
+        except (nx.NetworkXError, ParseError) as error:
+            raise ValueError(f"Cannot read the graph in {path.name}: {error}") from None
+    else:
+        ends = bilink.read_table(path, [source, target], text=[source, target])
+        if ends.isna().any(axis=None):
+            raise ValueError(f"Some rows of {path.name} have no {source} or no {target}.")
+        graph = nx.Graph(ends.astype(str).to_numpy().tolist())
+    graph.remove_edges_from(list(nx.selfloop_edges(graph)))
+    return path.name, graph
+
+
+def on_single_link(study: SingleLinkStudy) -> Finding:
+    grid, smallest = study.grid.dropna(subset="share_below_min"), study.smallest
+    low = grid["concentration_low"]
+    spread, one_type = (
+        np.average(part["share_below_min"], weights=part["configurations"])
+        for part in (grid[low == low.min()], grid[low == low.max()])
+    )
+    return Finding(
+        "single link",
+        f"The mixture gives a smaller p-value than every per-type test in {percent(spread)} of the "
+        f"cases where the overlap is spread most evenly over the types, and in {percent(one_type)} "
+        "of those where it is most concentrated.",
+        f"Over all {study.configurations:,.0f} tables of {study.n_events} events, its smallest "
+        f"p-value is {number(smallest[MIXTURE])}, against {number(smallest[MINIMUM])} for a test of "
+        "one type.",
+    )
+
+
+def describe_run(name: str, graph: Any, recovery: Recovery, n_events: int, alpha: float) -> str:
+    outcomes = recovery.pairs(alpha)["outcome"].value_counts()
+    found, false, missed = (int(outcomes.get(key, 0)) for key in ("found", "false", "missed"))
+    return (
+        f"The true network is {name}, with {count(len(graph), 'node')} and "
+        f"{count(graph.number_of_edges(), 'link')}. In one simulated run of {n_events:,} events, "
+        f"the mixture at \u03b1 = {alpha:g} finds {found:,} of the links, misses {missed:,} and adds "
+        f"{count(false, 'false one')}. Its AUC is {recovery.auc:.2f}."
+    )
+
+
+def outcomes(recovery: Recovery, alpha: float) -> dict[str, pd.DataFrame]:
+    pairs = recovery.pairs(alpha)
+    return {key: pairs[pairs["outcome"] == key] for key in ("found", "missed", "false")}
+
+
+def _scores(study: RecoveryStudy, metric: str, null: str = MIXTURE) -> pd.DataFrame:
+    summary = study.summary
+    return summary[(summary["metric"] == metric) & (summary["null"] == null)]
+
+
+def mean_auc(study: RecoveryStudy, null: str = MIXTURE) -> float:
+    return float(_scores(study, "auc", null)["mean"].iloc[0])
+
+
+def best_f1(study: RecoveryStudy) -> float:
+    return float(_scores(study, "f1")["mean"].max())
+
+
+def on_auc(study: RecoveryStudy) -> Finding:
+    tests = study.compare(MIXTURE).query("metric == 'auc'")
+    rival = tests.sort_values("difference").iloc[0]
+    verdict = "about as well as"
+    if rival["p_value"] <= LEVEL:
+        verdict = "better than" if rival["difference"] > 0 else "worse than"
+    return Finding(
+        "auc",
+        f"The mixture ranks the true links {verdict} the best per-type test: its mean AUC is "
+        f"{mean_auc(study):.3f}, against {mean_auc(study, rival['second']):.3f} for the "
+        f"{rival['second']}.",
+        f"A paired t-test over the {count(int(rival['runs']), 'run')} gives p = "
+        f"{number(rival['p_value'])}.",
+    )
+
+
+def on_f1(study: RecoveryStudy) -> Finding:
+    f1 = _scores(study, "f1")
+    best = f1.sort_values("mean").iloc[-1]
+    precision, recall = (
+        _scores(study, metric).set_index("alpha")["mean"][best["alpha"]]
+        for metric in ("precision", "recall")
+    )
+    tests = study.compare(MIXTURE, MINIMUM).query("metric == 'f1' and p_value <= @LEVEL")
+    return Finding(
+        "f1",
+        f"The mixture's F1 peaks at {best['mean']:.3f}, at \u03b1 = {best['alpha']:g}, where "
+        f"{percent(precision)} of the links found are true and {percent(recall)} of the true links "
+        "are found.",
+        f"Against the per-type minimum, its F1 is significantly higher at "
+        f"{(tests['difference'] > 0).sum()} of the {len(f1)} levels and lower at "
+        f"{(tests['difference'] < 0).sum()} (paired t-tests at {LEVEL:g}).",
+    )
+
+
+def beside_published(study: RecoveryStudy) -> pd.DataFrame:
+    """This study's figures beside the paper's."""
+    f1 = _scores(study, "f1").sort_values("mean")
+    ours = pd.concat([*(_scores(study, "auc", null) for null in study.nulls), f1.iloc[[-1, 0]]])
+    table = pd.DataFrame({"figure": list(PUBLISHED), "published": list(PUBLISHED.values())})
+    table[["here", "standard_error"]] = ours[["mean", "std_error"]].to_numpy()
+    return table.assign(difference=(table["here"] - table["published"]).round(3))
+
+
+def on_published(table: pd.DataFrame) -> Finding:
+    far = table[table["difference"].abs() > 0.01]
+    gaps = (f"{row.figure} ({row.here:.3f} against {row.published:g})" for row in far.itertuples())
+    return Finding(
+        "published",
+        f"Of the paper's {len(table)} figures, this run matches {len(table) - len(far)} to within 0.01.",
+        f"Further off: {'; '.join(gaps)}." if len(far) else "",
+    )
+
+
+def on_sweeps(sweeps: dict[str, pd.DataFrame]) -> Finding:
+    auc = pd.concat(sweeps.values()).query("metric == 'auc'")
+    auc = auc.pivot(index=["parameter", "low", "high"], columns="null", values="mean")
+    lead = auc[MIXTURE] - auc[MINIMUM]
+    ranges = auc[MIXTURE].groupby("parameter").agg(["min", "max"])
+    name = (ranges["max"] - ranges["min"]).idxmax()
+
+    def setting(key: Any) -> str:
+        return f"{lead[key]:+.3f}, for {key[0]} from {key[1]:.2g} to {key[2]:.2g}"
+
+    return Finding(
+        "sweeps",
+        f"Recovery depends most on {name}, over whose range the mixture's AUC varies from "
+        f"{ranges['min'][name]:.2f} to {ranges['max'][name]:.2f}.",
+        f"Its mean AUC is above the per-type minimum's in {(lead > 0).sum()} of the {len(lead)} "
+        f"settings. The gap is largest at {setting(lead.idxmax())}, and smallest at "
+        f"{setting(lead.idxmin())}.",
+    )
+
+
+def direct_table(studies: list[RecoveryStudy]) -> pd.DataFrame:
+    """The mean scores of studies that each have one alpha."""
+    frames = [
+        study.scores.groupby("null", sort=False)[["found", "false", "precision", "recall", "f1"]]
+        .mean()
+        .assign(auc=study.auc.groupby("null")["auc"].mean(), events=study.n_events)
+        for study in studies
+    ]
+    table = pd.concat(frames).reset_index().rename(columns={"f1": "F1", "auc": "AUC"})
+    return table[["events", *table.columns.drop("events")]]
+
+
+def on_direct(table: pd.DataFrame) -> Finding:
+    mixture, direct = (table[table["null"] == null] for null in WITH_DIRECT)
+    last, rival = direct.iloc[-1], mixture.iloc[-1]
+    wins = direct["events"][direct["F1"].to_numpy() > mixture["F1"].to_numpy()]
+    where = "none of these sizes" if wins.empty else f"{join(map(number, wins))} events"
+    return Finding(
+        "direct",
+        f"With {last['events']:,} events, the direct null keeps {number(last['false'])} false links "
+        f"on average and the mixture {number(rival['false'])}; they find {percent(last['recall'])} "
+        f"and {percent(rival['recall'])} of the true ones.",
+        f"The direct null has the higher F1 at {where}.",
+    )
+
+
+def methods(name: str, study: RecoveryStudy, sweep_runs: int, direct_runs: int, seed: int) -> str:
+    return (
+        f"With bilink {bilink.__version__} and seed {seed}, we simulated "
+        f"{count(study.auc['run'].nunique(), 'run')} of an influence model on {name}, each with "
+        f"{study.n_events:,} events and three link types. We tested every pair with exact tails of "
+        "the hypergeometric-binomial mixture (Baltakys, Scientific Reports, 2023) and with "
+        "hypergeometric tests of each type, taking their uncorrected minimum, mean or maximum, and "
+        "scored the p-values against the true links with no correction for multiple tests. Each "
+        f"setting of the sweeps had {count(sweep_runs, 'run')}, and each size in the comparison "
+        f"with the direct null {direct_runs:,}, with Benjamini-Hochberg correction."
+    )

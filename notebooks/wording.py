@@ -1,0 +1,54 @@
+"""Numbers and lists as a sentence needs them."""
+
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+
+
+def number(value: object) -> str:
+    """Three significant digits, or all of a count's.
+
+    >>> [number(value) for value in (12345, 0.012345, 1.5e-9, 1234.5, None)]
+    ['12,345', '0.0123', '1.5e-9', '1,234', 'n/a']
+    """
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return "n/a"
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return str(value)
+    if isinstance(value, Integral) or 100 <= abs(float(value)) < 1e12:
+        return f"{float(value):,.0f}"
+    return f"{float(value):.3g}".replace("e-0", "e-").replace("e+", "e")
+
+
+def count(n: float, noun: str, plural: str = "") -> str:
+    """A number with its noun.
+
+    >>> count(1, "link"), count(2500, "link"), count(0, "party", "parties")
+    ('1 link', '2,500 links', '0 parties')
+    """
+    return f"{number(n)} {noun if n == 1 else plural or noun + 's'}"
+
+
+def percent(part: float, whole: float = 1) -> str:
+    """A share, never rounded to all or to none.
+
+    >>> percent(1, 3), percent(9999, 10000), percent(1, 250), percent(0, 0)
+    ('33%', 'over 99.9%', '0.4%', 'n/a')
+    """
+    if not whole or math.isnan(share := 100 * part / whole):
+        return "n/a"
+    if 0 < share < 0.1 or 99.9 < share < 100:
+        return "under 0.1%" if share < 1 else "over 99.9%"
+    return f"{share:.1f}%" if 0 < share < 1 or 99 < share < 100 else f"{share:.0f}%"
+
+
+def join(items: Iterable[object], most: int = 6) -> str:
+    """A list in words.
+
+    >>> join("abc"), join(range(9), most=2)
+    ('a, b and c', '0, 1 and 7 more')
+    """
+    words = [str(item) for item in items]
+    if len(words) > most + 1:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]])) or "none"
