@@ -141,6 +141,7 @@ def main():
         lab.execute(SETUP)
         page.evaluate(WATCH)
         runs = [[first_paint(lab, code) for code in VIEWS.values()] for _ in range(3)]
+        page.problems.clear()  # ipysigma's own
         ours, theirs = np.median(runs, axis=0)
         for what, mine, other in zip(("first paint, s", "payload, kB"), ours, theirs, strict=True):
             print_row(

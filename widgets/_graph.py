@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import networkx as nx
@@ -107,9 +108,12 @@ def _frames(graph: nx.Graph) -> tuple[pd.DataFrame, pd.DataFrame]:
     nodes.index = flat_index(graph).infer_objects()
     if "degree" not in nodes:
         nodes["degree"] = [degree for _, degree in graph.degree]
-    links = list(graph.edges(data=True))
-    edges = pd.DataFrame([link[2] for link in links], index=range(len(links)))
-    edges = edges.drop(columns=["source", "target"], errors="ignore")
-    for place, end in enumerate(("source", "target")):
-        edges.insert(place, end, flat_index(link[place] for link in links).infer_objects())
-    return nodes, edges
+    sources, targets, attributes = [], [], []
+    for source, target, values in graph.edges(data=True):
+        sources.append(source)
+        targets.append(target)
+        attributes.append(values)
+    edges = {"source": flat_index(sources), "target": flat_index(targets)}
+    for name in dict.fromkeys(chain.from_iterable(attributes)):
+        edges.setdefault(name, flat_index([values.get(name) for values in attributes]))
+    return nodes, pd.DataFrame(edges).infer_objects()

@@ -78,7 +78,7 @@ def matrix_picture(
 
     def vector() -> str:
         placed = zip(panels, corners, strict=True)
-        return "".join(_picture.image_element(cells(p, 3), *at, width, tall) for p, at in placed)
+        return "".join(_picture.image_element(cells(p, 3), (*at, width, tall)) for p, at in placed)
 
     return Picture(full_height, "".join(marks) + key, raster, vector)
 

@@ -15,7 +15,7 @@ from bilink.widgets._picture import WIDTH, Picture
 Floats = NDArray[np.float64]
 
 TOP, MARGIN = 26, 22
-MOST_INK_DOTS = 2_000_000
+MOST_INK_DOTS = 1_200_000
 
 
 class Drawing(NamedTuple):
@@ -40,6 +40,7 @@ class Lines(NamedTuple):
     dash: tuple[int, ...]
     opacity: float
     width: float
+    ceiling: float = 1  # the opacity that any number of them reach together
 
 
 def positive_color(graph: Graph) -> str:
@@ -61,21 +62,23 @@ def network_picture(
         radii *= np.array(drawing.size[1].sizes)[drawing.size[1].codes]
 
     layers, entries = [], _node_entries(drawing, usual[0])
-    fade = 0.25 if drawing.groups else 1
+    # Dense bundles stay translucent, or they would drown the nodes.
+    ceiling = float(np.clip((3000 / (drawing.visible.sum() + 1)) ** 0.3, 0.45, 1))
+    ceiling *= 0.25 if drawing.groups else 1
     signed = bool((graph.sign < 0).any())
     for sign, name, color, dash in (
         (-1, "negative", palette.NEGATIVE, palette.NEGATIVE_DASH),
         (1, "positive", positive_color(graph), ()),
     ):
         pairs = graph.pairs[drawing.visible & (graph.sign == sign)]
-        layers.append(_lines(xy[pairs], color, dash, fade))
+        layers.append(_lines(xy[pairs], color, dash)._replace(ceiling=ceiling))
         if len(pairs):
             words = f"{len(pairs):,} {name if signed else 'link' + 's' * (len(pairs) > 1)}"
             entries.insert(0, (_line_symbol(color, dash), words))
     for group in drawing.groups:
         symbol = _mark(0, 0, 5, "circle", group["color"])
         if "pairs" in group:
-            layers.append(_lines(xy[group["pairs"]], group["color"], tuple(group["dash"]), 1.3))
+            layers.append(_lines(xy[group["pairs"]], group["color"], tuple(group["dash"])))
             symbol = _line_symbol(group["color"], group["dash"])
         if group["name"]:
             entries.append((symbol, group["name"]))
@@ -106,11 +109,11 @@ def _fitted(drawing: Drawing, height: int) -> tuple[Floats, float, int]:
     return (drawing.xy - (low + high) / 2) * (scale, -scale) + centre, scale, height
 
 
-def _lines(points: Floats, color: str, dash: tuple[int, ...], emphasis: float) -> Lines:
+def _lines(points: Floats, color: str, dash: tuple[int, ...]) -> Lines:
     """The more ink, the thinner and fainter each line."""
     ends = points.reshape(-1, 4)
     weight = (20000 / (_lengths(ends).sum() + 1)) ** 0.6
-    opacity = float(np.clip(weight, 0.06, 0.8)) * emphasis
+    opacity = float(np.clip(weight, 0.08, 0.85))
     return Lines(ends, color, dash, opacity, float(np.clip(1.4 * weight, 0.7, 1.4)))
 
 
@@ -122,7 +125,7 @@ def _inked(layers: list[Lines], height: int, zoom: float) -> Image.Image:
     """Lines as dots of ink summed per pixel, which takes bounded time however many there are."""
     shape = round(height * zoom), round(WIDTH * zoom)
     image = Image.new("RGB", shape[::-1], "white")
-    for ends, color, dash, opacity, width in layers:
+    for ends, color, dash, opacity, width, ceiling in layers:
         lengths = _lengths(ends)
         if not lengths.any():
             continue
@@ -145,7 +148,7 @@ def _inked(layers: list[Lines], height: int, zoom: float) -> Image.Image:
         dots = np.bincount(pixels, minlength=shape[0] * shape[1]).astype("f4").reshape(shape)
         cover = ndimage.gaussian_filter(dots, 0.36 * width * zoom, truncate=2.5)
         alpha = -np.expm1(cover * np.float32(-opacity * width * step * zoom**2))
-        image.paste(color, mask=Image.fromarray((255 * alpha).astype(np.uint8)))
+        image.paste(color, mask=Image.fromarray((255 * ceiling * alpha).astype(np.uint8)))
     return image
 
 
@@ -157,7 +160,9 @@ def _stroke(color: str, dash: tuple[int, ...], width: float) -> str:
 def _line_elements(lines: Lines) -> str:
     paths = '<path d="M%.1f %.1fL%.1f %.1f"/>' * len(lines.ends) % tuple(lines.ends.flat)
     style = _stroke(lines.color, lines.dash, lines.width)
-    return f'<g {style} stroke-opacity="{lines.opacity:.3f}">{paths}</g>'
+    return (
+        f'<g {style} stroke-opacity="{lines.opacity:.3f}" opacity="{lines.ceiling:.2f}">{paths}</g>'
+    )
 
 
 def _line_symbol(color: str, dash: tuple[int, ...]) -> str:
@@ -170,9 +175,11 @@ def _mark(x: float, y: float, radius: float, shape: str, color: str, faded: bool
         style += ' stroke="#fff" stroke-width="0.8"'
     if shape == "circle":
         return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius:.1f}" {style}/>'
-    turns = (np.arange(4) + 0.5 * (shape == "square")) * np.pi / 2
-    corners = np.column_stack([np.cos(turns), np.sin(turns)]) * 1.25 * radius + (x, y)
-    return f'<polygon points="{" ".join(f"{v:.1f}" for v in corners.flat)}" {style}/>'
+    side = 1.77 * radius  # a square of the circle's area
+    if shape == "diamond":
+        style += f' transform="rotate(45 {x:.1f} {y:.1f})"'
+    outline = f"M{x - side / 2:.1f} {y - side / 2:.1f}h{side:.1f}v{side:.1f}h{-side:.1f}z"
+    return f'<path d="{outline}" {style}/>'
 
 
 def _nodes(drawing: Drawing, xy: Floats, radii: Floats) -> str:

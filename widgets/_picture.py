@@ -70,7 +70,7 @@ class Picture:
 
     def _image(self, scale: float) -> Image.Image:
         image = self._raster(scale)
-        body = image_element(image, 0, 0, self.width, self.height) + self._marks
+        body = image_element(image, (0, 0, self.width, self.height), effort=0) + self._marks
         pixels = vl_convert.svg_to_png(self._document(body), scale)
         return Image.open(io.BytesIO(pixels)).convert("RGB")
 
@@ -88,12 +88,13 @@ def png_bytes(image: Image.Image, effort: int = 4) -> bytes:
     return file.getvalue()
 
 
-def image_element(image: Image.Image, x: float, y: float, width: float, height: float) -> str:
+def image_element(image: Image.Image, box: tuple[int, int, int, int], effort: int = 4) -> str:
     """An image as part of an SVG."""
-    content = base64.b64encode(png_bytes(image, effort=1)).decode("ascii")
+    x, y, width, height = box
+    content = base64.b64encode(png_bytes(image, effort)).decode("ascii")
     return (
         f'<image x="{x}" y="{y}" width="{width}" height="{height}" preserveAspectRatio="none" '
-        f'href="data:image/png;base64,{content}"/>'
+        f'image-rendering="optimizeSpeed" href="data:image/png;base64,{content}"/>'
     )
 
 

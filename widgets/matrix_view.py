@@ -122,4 +122,5 @@ class MatrixView(View):
     def _receive_selection(self, _: object) -> None:
         with self.hold_trait_notifications():
             for axis in AXES:
-                setattr(self, f"selected_{axis}", getattr(self._data, axis)[self._picked[axis]])
+                labels = getattr(self._data, axis)[self._picked[axis]]
+                setattr(self, f"selected_{axis}", tuple(labels))

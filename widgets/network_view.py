@@ -174,14 +174,14 @@ class NetworkView(View):
 
     def _replace(self, network: object, graph: Graph, xy: NDArray[np.float64]) -> None:
         columns = encode_columns(graph, self._colors)
-        same_size = len(graph.nodes) == len(self._graph.nodes)
+        n_before = len(self._graph.nodes)
         self._network, self._graph, self._columns = network, graph, columns
         color, size = self._wanted["color"], self._wanted["size"]
         edge = self.selected_edge
         with self.hold_sync(), self.hold_trait_notifications():
             self.color = color if color == "" or color in columns else default_color(columns)
             self.size = size if size in columns else ""
-            if not same_size:
+            if self._revision == 0 or (len(graph.nodes) > MOST_LABELLED_NODES >= n_before):
                 self.show_labels = len(graph.nodes) <= MOST_LABELLED_NODES
             self.selected = tuple(label for label in self.selected if label in graph.nodes.index)
             self.selected_edge = edge if edge and graph.edge_between(*edge) is not None else None
@@ -259,6 +259,13 @@ class NetworkView(View):
         check_choice(proposal["trait"].name, proposal["value"], ["", *self._columns])
         return proposal["value"]
 
+    @traitlets.validate("max_log10_p")
+    def _check_limit(self, proposal: Any) -> Any:
+        limit = proposal["value"]
+        if limit is not None and not -np.inf < limit <= 0:
+            raise ValueError(f"max_log10_p is a logarithm: -2 means p <= 0.01. Got {limit}.")
+        return limit
+
     @traitlets.validate("selected")
     def _check_selected(self, proposal: Any) -> tuple[Hashable, ...]:
         index = self._graph.nodes.index
@@ -293,7 +300,7 @@ class NetworkView(View):
             self._send_selection()
             return
         with self.hold_trait_notifications():
-            self.selected = self._graph.nodes.index[picked["nodes"]]
+            self.selected = tuple(self._graph.nodes.index[picked["nodes"]])
             edge = picked["edge"]
             self.selected_edge = None if edge is None else self._edge_labels(edge)
 

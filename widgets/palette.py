@@ -42,7 +42,7 @@ def category_marks(values: Iterable[Hashable]) -> dict[Hashable, tuple[str, str]
         levels = column.cat.categories.tolist()
     else:
         counts = column.astype(object).value_counts(sort=False).to_dict()
-        levels = sorted(counts, key=lambda level: (-counts[level], str(level)))
+        levels = sorted(counts, key=lambda level: (-counts[level], len(str(level)), str(level)))
     marks = [(color, shape) for shape in SHAPES for color in CATEGORIES]
     marks += [(NEUTRAL, SHAPES[0])] * (len(levels) - len(marks))
     return dict(zip(levels, marks, strict=False))

@@ -4,7 +4,7 @@ import { clamp, shorten } from "./dom.js";
 import { CanvasPainter, textWidth } from "./painter.js";
 
 /** The more ink a bundle of links takes, the thinner and fainter each of its lines. */
-export function bundle(graph, pairs, { color, dash = [] }, emphasis = 1) {
+export function bundle(graph, pairs, { color, dash = [] }) {
   const { x, y, camera } = graph;
   let ink = 1;
   for (let end = 0; end < pairs.length; end += 2) {
@@ -13,20 +13,20 @@ export function bundle(graph, pairs, { color, dash = [] }, emphasis = 1) {
   }
   // Zooming in spreads the same lines over more room.
   const weight = ((20000 * camera.zoom ** 2) / ink) ** 0.6;
-  const opacity = clamp(weight, 0.06, 0.8) * emphasis;
+  const opacity = clamp(weight, 0.08, 0.85);
   return { pairs, pen: { color, dash, opacity, width: clamp(1.4 * weight, 0.7, 1.4) } };
 }
 
 /** The negative and the positive bundle of some edges. */
-export function signBundles(graph, edges, emphasis = 1) {
+export function signBundles(graph, edges) {
   const { pairs, sign, palette } = graph.scene;
   const [negative, positive] = [[], []];
   for (const edge of edges) {
     (sign[edge] < 0 ? negative : positive).push(pairs[2 * edge], pairs[2 * edge + 1]);
   }
   return [
-    bundle(graph, negative, { color: palette.negative, dash: palette.dash }, emphasis),
-    bundle(graph, positive, { color: palette.positive }, emphasis),
+    bundle(graph, negative, { color: palette.negative, dash: palette.dash }),
+    bundle(graph, positive, { color: palette.positive }),
   ];
 }
 

@@ -55,6 +55,8 @@ export class Graph {
       this.edges.push(edge);
       if (sign[edge] < 0) this.negatives++;
     }
+    // Dense bundles stay translucent, or they would drown the nodes.
+    this.ceiling = clamp((3000 / (this.edges.length + 1)) ** 0.3, 0.45, 1);
   }
 
   /** Find the scale and centre at which every shown node is in sight. */

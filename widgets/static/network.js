@@ -144,7 +144,7 @@ class NetworkView {
     const { graph, groups, focusEdges } = this;
     const highlighted = groups
       .filter(({ pairs }) => pairs)
-      .map((group) => bundle(graph, group.pairs, group, 1.3));
+      .map((group) => bundle(graph, group.pairs, group));
     return [...signBundles(graph, focusEdges), ...highlighted];
   }
 
@@ -154,7 +154,7 @@ class NetworkView {
     const done =
       stage.moving || [this.focusLinks, this.links].every((layer) => layer.advance(deadline));
     const fade = hovered.lit ? FADED : 1;
-    const opacity = Math.min(fade, this.fade);
+    const opacity = graph.ceiling * Math.min(fade, this.fade);
     this.links.show(painter, graph.transform, opacity);
     if (theme.dark) this.links.show(painter, graph.transform, opacity / 2); // faint lines sink into black
     if (!this.held) this.focusLinks.show(painter, graph.transform, fade);
@@ -166,10 +166,9 @@ class NetworkView {
 
   figure(painter, theme) {
     const { graph } = this;
-    paintBundles(painter, graph, [
-      ...signBundles(graph, graph.edges, this.fade),
-      ...this.focusBundles(),
-    ]);
+    paintBundles(painter, graph, signBundles(graph, graph.edges));
+    painter.rectangle(0, 0, graph.width, graph.height, theme.paper, 1 - graph.ceiling * this.fade);
+    paintBundles(painter, graph, this.focusBundles());
     this.paintForeground(painter, theme, {});
   }
 

@@ -78,8 +78,10 @@ export class Stage {
   }
 
   resize() {
-    const { clientWidth: width, clientHeight: height } = this.area;
-    if (!this.ready || !width) return; // Lab detaches the cells that are out of sight
+    // A view that is out of sight has no size, and keeps its last one.
+    const width = this.area.clientWidth || this.width;
+    const height = this.area.clientHeight || this.height;
+    if (!this.ready || !width) return;
     if (width !== this.width || height !== this.height) {
       Object.assign(this, { width, height });
       this.painter = new CanvasPainter(width, height, devicePixelRatio, this.canvas);
