@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from bilink._checks import check_choice, check_memory
+from bilink._checks import check_choice, check_count, check_memory
 from bilink._tasks import run_tasks
 from bilink.data import Bipartite
 from bilink.data.labels import Array
@@ -18,7 +18,7 @@ from bilink.projection.nulls import choose_null
 from bilink.projection.tiles import Floats, count_pairs
 from bilink.studies.spells import Aliases, Spells, SpellTable
 from bilink.studies.switches import REASONS, Filters, judge_changes
-from bilink.studies.timeline import Timeline, check_count, check_share, mark_simulated
+from bilink.studies.timeline import Timeline, check_share, mark_simulated
 
 CURVES = ("switcher-old", "switcher-new", "old-old", "new-new", "old-new")
 _ONLY_SHORT = r"short \w+(, short \w+)?"
@@ -235,7 +235,7 @@ def switching_study(
     placed = Spells(spells, timeline, unaffiliated, aliases, max_gap)
     changes = judge_changes(placed, timeline, filters)
     failed = changes[list(REASONS)].to_numpy()
-    changes, kept = changes.drop(columns=list(REASONS)), ~failed.any(axis=1)
+    changes, kept = changes.drop(columns=list(REASONS)), np.asarray(~failed.any(axis=1))
     reasons = np.array([", ".join(np.compress(row, REASONS)) for row in failed[~kept]], dtype=str)
     rejected = changes[~kept].reset_index(drop=True).assign(reason=reasons)
 

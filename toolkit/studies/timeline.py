@@ -1,7 +1,7 @@
 """Data in time order, cut into windows at a cost that does not grow with the data's length."""
 
 from collections.abc import Mapping
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +14,6 @@ from bilink.data.dates import time_order, to_times
 from bilink.data.labels import Array, Series, locate
 from bilink.projection.family import Family
 from bilink.projection.tiles import Floats, Tile
-
-
-def check_count(name: str, value: object, least: int = 1) -> None:
-    """Refuse anything but a whole number of events."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number of events from {least} up; got {value!r}.")
 
 
 def check_share(name: str, value: object, ends: bool = False) -> None:
