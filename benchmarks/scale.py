@@ -5,8 +5,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
+import joblib
 import numpy as np
 from common import best_time, print_row, workloads
 from scipy import sparse
@@ -57,6 +59,18 @@ def run_case(name, correction, path):
     print_row(name, correction, f"{net.n_tests:,}", f"{len(net.edges):,}", seconds, per_test, peak)
 
 
+def on_dask():
+    from distributed import Client
+
+    data = bilink.Bipartite.from_matrix(planted_market(48_000), "typed", absent=[0])
+    job = partial(bilink.project, data, **MIXTURE, progress=False)
+    print_row("planted market 48,000 on", "seconds")
+    print_row("threads", best_time(job, 1))
+    cluster = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with Client(host="127.0.0.1", **cluster), joblib.parallel_config(backend="dask"):
+        print_row("Dask, 2 worker processes", best_time(job, 1))
+
+
 def main():
     print_row("data", "correction", "tests", "links", "seconds", "ns per test", "peak GB")
     with tempfile.TemporaryDirectory() as folder:
@@ -75,3 +89,4 @@ if __name__ == "__main__":
             run_case(name, correction, path)
         case _:
             main()
+            on_dask()

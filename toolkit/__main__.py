@@ -1,5 +1,5 @@
 """`python -m bilink`: the `bilink` command, for where scripts are not on PATH."""
 
-from bilink.notebooks.cli import main
+from importlib.metadata import distribution
 
-main(prog_name="bilink")
+distribution("bilink").entry_points["bilink"].load()(prog_name="bilink")

@@ -1,17 +1,22 @@
 """Running many short tasks: threads or a cluster, progress, and Ctrl-C between tasks."""
 
+import operator
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from time import monotonic
 from typing import TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 Listener = Callable[[str, int, int], None]
+
+MAX_BATCH = 1000
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
@@ -59,10 +64,20 @@ def run_tasks(
     if len(tasks) < 2 or n_jobs == 1:
         yield from track(map(function, tasks), len(tasks), label, progress)
         return
-    pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
-    results = pool(delayed(function)(task) for task in tasks)
+    shared, batch_size = function, 1
+    if client := getattr(get_active_backend()[0], "client", None):
+        # On Dask, send the function and its data once, as a task that is redone if its worker
+        # dies, and send the rest in batches that outlast the scheduler's latency.
+        shared = client.submit(partial(_itself, function), pure=False)
+        batch_size = min(MAX_BATCH, 1 + len(tasks) // (8 * max(effective_n_jobs(n_jobs), 1)))
+    pool = Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=batch_size)
+    results = pool(delayed(operator.call)(shared, task) for task in tasks)
     try:
         yield from track(results, len(tasks), label, progress)
     finally:  # a traceback kept by a notebook must not keep the tasks running
         with warnings.catch_warnings(action="ignore"):  # that the rest were cancelled
             results.close()
+
+
+def _itself(value: Result) -> Result:
+    return value
