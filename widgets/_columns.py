@@ -76,7 +76,7 @@ def _categories(values: "pd.Series[Any]", chosen: Mapping[Hashable, str]) -> Col
 
 def _quantities(values: "pd.Series[Any]") -> Column:
     codes, levels = pd.factorize(values.mask(values.isin([np.inf, -np.inf])), sort=True)
-    numbers = pd.to_numeric(levels).to_numpy(float)
+    numbers = pd.to_numeric(levels.to_series()).to_numpy(float)
     fractions = (numbers - numbers[:1]) / (np.ptp(numbers) or 1) if len(numbers) else numbers
     texts = [*map(as_text, levels), "none"]
     colors = [*(f"#{bytes(row).hex()}" for row in palette.ramp(fractions)), palette.NEUTRAL]

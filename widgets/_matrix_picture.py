@@ -110,9 +110,8 @@ def _cells(panel: Panel, rows: Ordering, columns: Ordering, width: int, height: 
     for codes, colors, _ in panel.layers:
         codes = codes.take(rows.order, axis=0).take(columns.order, axis=1)
         for channel, shades in enumerate(colors.T.astype(np.float32)):
-            total[..., channel] += Image.fromarray(shades[codes]).resize(
-                (width, height), Image.Resampling.BOX
-            )
+            means = Image.fromarray(shades[codes]).resize((width, height), Image.Resampling.BOX)
+            total[..., channel] += np.asarray(means)
     opacity = total[..., 3:]
     color = 255 * total[..., :3] / np.maximum(opacity, 1e-6)
     shade = 255 + (color - 255) * np.minimum(opacity / 255, 1) ** OPACITY_POWER

@@ -61,7 +61,10 @@ def network_picture(
     if drawing.size:
         radii *= np.array(drawing.size[1].sizes)[drawing.size[1].codes]
 
-    layers, entries = [], _node_entries(drawing, usual[0])
+    layers, entries = [], _node_entries(drawing, usual[0] if len(graph.pairs) else usual[1])
+    unlinked = int((drawing.shown & ~graph.linked).sum())
+    if unlinked and len(graph.pairs):
+        entries.insert(0, ("", f"{unlinked:,} unlinked node{'s' * (unlinked > 1)}"))
     # Dense bundles stay translucent, or they would drown the nodes.
     ceiling = float(np.clip((3000 / (drawing.visible.sum() + 1)) ** 0.3, 0.45, 1))
     ceiling *= 0.25 if drawing.groups else 1
@@ -146,7 +149,7 @@ def _inked(layers: list[Lines], height: int, zoom: float) -> Image.Image:
             walked = (np.arange(len(pixels)) * step).astype(np.int32)
             pixels = pixels[pattern[walked % len(pattern)]]
         dots = np.bincount(pixels, minlength=shape[0] * shape[1]).astype("f4").reshape(shape)
-        cover = ndimage.gaussian_filter(dots, 0.36 * width * zoom, truncate=2.5)
+        cover = ndimage.gaussian_filter(dots, 0.36 * max(width, min(step, 2)) * zoom, truncate=2.5)
         alpha = -np.expm1(cover * np.float32(-opacity * width * step * zoom**2))
         image.paste(color, mask=Image.fromarray((255 * ceiling * alpha).astype(np.uint8)))
     return image

@@ -52,7 +52,7 @@ def as_text(value: object) -> str:
     if isinstance(value, tuple):
         return ", ".join(map(as_text, value))
     if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e15 else f"{value:.6g}"
+        return f"{value:.0f}" if value.is_integer() and abs(float(value)) < 1e15 else f"{value:.6g}"
     if isinstance(value, pd.Timestamp):
         return str(value).removesuffix(" 00:00:00")
     return str(value)

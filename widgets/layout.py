@@ -37,9 +37,9 @@ def arrange(graph: Graph, seed: int) -> Floats:
     """The coordinates of every node."""
     rng = np.random.default_rng(seed)
     positive = graph.sign > 0
-    significance = pd.Series(-graph.log10_p[positive]).rank(pct=True).to_numpy()
-    springs = _adjacency(graph, positive, 0.02 + significance**3)
-    repelled = _adjacency(graph, ~positive, np.ones((~positive).sum()))
+    significance = pd.Series(-graph.log10_p[positive]).rank(pct=True).to_numpy(np.float64)
+    springs = _adjacency(graph, positive, np.asarray(0.02 + significance**3))
+    repelled = _adjacency(graph, ~positive, np.ones(int((~positive).sum())))
     _, component = csgraph.connected_components(springs, directed=False)
     _, cluster = csgraph.connected_components(springs + repelled, directed=False)
 

@@ -40,7 +40,7 @@ class MatrixView(View):
     sort_events = traitlets.Unicode().tag(sync=True)
     selected_agents = traitlets.Any(())
     selected_events = traitlets.Any(())
-    _picked = traitlets.Dict({"agents": [], "events": []}).tag(sync=True)
+    _picked: Any = traitlets.Dict({"agents": [], "events": []}).tag(sync=True)
 
     def __init__(self, data: Bipartite, model: Model | None = None, **traits: Any) -> None:
         if not isinstance(data, Bipartite):

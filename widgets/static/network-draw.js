@@ -14,6 +14,8 @@ export function bundle(graph, pairs, { color, dash = [] }) {
   // Zooming in spreads the same lines over more room.
   const weight = ((20000 * camera.zoom ** 2) / ink) ** 0.6;
   const opacity = clamp(weight, 0.08, 0.85);
+  // In a thicket no single dash shows, and long ones are quicker to draw.
+  if (weight < 0.15) dash = dash.map((length) => 3 * length);
   return { pairs, pen: { color, dash, opacity, width: clamp(1.4 * weight, 0.7, 1.4) } };
 }
 
@@ -35,13 +37,13 @@ export function paintBundles(painter, { x, y, width, height }, bundles, slice = 
   for (const { pairs, pen } of bundles) {
     const bound = (index) => 2 * Math.floor((pairs.length / 2) * (index / slices));
     const last = bound(slice + 1);
+    const period = pen.dash.reduce((sum, length) => sum + length, 0);
     painter.pen(pen);
     for (let end = bound(slice); end < last; end += 2) {
       const [a, b] = [pairs[end], pairs[end + 1]];
       if ((x[a] < 0 && x[b] < 0) || (x[a] > width && x[b] > width)) continue;
       if ((y[a] < 0 && y[b] < 0) || (y[a] > height && y[b] > height)) continue;
-      if (pen.dash.length)
-        paintDashed(painter, x[a], y[a], x[b], y[b], width, height, (end / 2) % 7);
+      if (period) paintDashed(painter, x[a], y[a], x[b], y[b], width, height, (end / 2) % period);
       else painter.line(x[a], y[a], x[b], y[b]);
     }
   }

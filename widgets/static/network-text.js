@@ -59,6 +59,8 @@ export function legendEntries(graph, state, groups, choose) {
       dash: palette.dash,
     });
   }
+  const unlinked = graph.shown.filter((node) => !graph.degree[node]).length;
+  if (unlinked && sign.length) entries.push({ text: counted(unlinked, "unlinked node") });
   const [color, size] = [graph.column(state.get("color")), graph.column(state.get("size"))];
   if (color) entries.push({ text: `${color.name}:` });
   for (const [level, text] of color?.color_key ?? []) {
