@@ -51,14 +51,20 @@ def finish(chart: Chart, title: str, *notes: str, simulated: bool = False) -> Ch
     lines = [words(note) for note in notes if note]
     if simulated:
         lines[:1] = [" \u00b7 ".join(["Simulated data", *lines[:1]])]
-    heading = {"text": words(title), "subtitle": lines} if lines else words(title)
+    heading: dict[str, Any] = {"text": words(title), "subtitle": lines}
+    if not title:  # Vega-Lite draws no subtitle on its own
+        heading = {"text": lines or "", "color": FAINT, "fontSize": 11, "fontWeight": "normal"}
+    elif not lines:
+        del heading["subtitle"]
     return offline(chart.properties(title=heading, description=words(title)))
 
 
-def panel(chart: Chart, title: str) -> Chart:
-    """One of several charts under a common heading."""
-    heading = {"text": title, "fontSize": 12, "fontWeight": "normal", "frame": "group"}
-    return chart.properties(title=heading)
+def panel(chart: Chart, title: str, rise: int = 16) -> Chart:
+    """One of several charts side by side. Their titles are marks, which alone stay level."""
+    untitled = chart.copy(deep=False)
+    untitled.title = alt.Undefined
+    heading = table({"text": [title]}).mark_text(x=0, y=-rise, align="left", fontSize=12)
+    return untitled + heading.encode(text="text:N")
 
 
 def notice(text: str, title: str, simulated: bool = False) -> Chart:
@@ -187,8 +193,13 @@ def is_simulated(frame: pd.DataFrame) -> bool:
     return bool(frame.attrs.get("simulated"))
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def number(value: float) -> str:
+    """Four figures, or a whole number with separators."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def largest(values: "pd.Series[Any]", most: int) -> tuple["pd.Series[str]", Sequence[str]]:

@@ -16,6 +16,7 @@ from bilink.widgets.charts._parts import (
     guide,
     histogram,
     is_simulated,
+    number,
     panel,
 )
 from bilink.widgets.charts.frames import lines, scatter
@@ -58,9 +59,9 @@ def ensemble(result: bilink.Ensemble, *, title: str = "") -> Chart:
     """
     expect(result, bilink.Ensemble, "an Ensemble, from bilink.ensemble or bilink.nestedness")
     chart = columns(histogram(result.values), result.statistic, "Samples", palette.NEUTRAL)
-    note = f"{counted(len(result.values), 'sample')}, mean {result.expected:,.6g}"
+    note = f"{counted(len(result.values), 'sample')}, mean {number(result.expected)}"
     if not np.isnan(result.observed):
-        chart += guide("x", result.observed, f"observed {result.observed:,.6g}", dashed=False)
+        chart += guide("x", result.observed, f"observed {number(result.observed)}", dashed=False)
         note += f"; z = {result.z_score:.2f}" * (not np.isnan(result.z_score))
     title = title or f"{result.statistic} against {result.model}"
     sized = chart.properties(width=330, height=200)

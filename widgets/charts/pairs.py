@@ -93,7 +93,7 @@ def p_values(tests: bilink.PairTests, *, title: str = "p-values of all pairs") -
     expect(tests, bilink.PairTests, "the result of bilink.pair_tests")
     n_pairs = tests.log10_p.shape[1]
     if not n_pairs:
-        return notice("No pairs", title, getattr(tests, "simulated", False))
+        return notice("No pairs", title, tests.simulated)
     deepest = max(-tests.log10_p.min(), np.log10(n_pairs), 1)
     depth = np.expm1(np.linspace(0, np.log1p(deepest), 80))
     curves = {
@@ -121,9 +121,7 @@ def p_values(tests: bilink.PairTests, *, title: str = "p-values of all pairs") -
     dashes = {"positive": SOLID, "negative": [6, 3], "chance, at most": [2, 2]}
     chart = base.mark_line().encode(**line_styles(colors, {k: dashes[k] for k in curves}))
     chart += hover(base, series="Tests", depth="\u2212log10 p", value="Count")
-    return finish(
-        chart, title, counted(tests.n_tests, "test"), simulated=getattr(tests, "simulated", False)
-    )
+    return finish(chart, title, counted(tests.n_tests, "test"), simulated=tests.simulated)
 
 
 def pair_table(detail: bilink.PairDetail, *, title: str = "Events by what each did") -> Chart:
@@ -153,7 +151,7 @@ def pair_table(detail: bilink.PairDetail, *, title: str = "Events by what each d
     )
     chart = tiles + base.mark_text(fontSize=12).encode(text=alt.Text("count:Q", format=","))
     sized = chart.properties(width=54 * len(labels), height=36 * len(labels))
-    return finish(sized, title, simulated=getattr(detail, "simulated", False))
+    return finish(sized, title, simulated=detail.simulated)
 
 
 def pair_distribution(
@@ -169,25 +167,19 @@ def pair_distribution(
         return notice(
             "This null has no single distribution to draw",
             title,
-            getattr(detail, "simulated", False),
+            detail.simulated,
         )
     panels = []
     for test in detail.tests.to_dict("records"):
         law = detail.distribution[detail.distribution["sign"] == test["sign"]]
         if not law.empty:
-            lower = test["sign"] < 0 and not getattr(detail, "typed", True)
-            counts = (
-                "Shared events" if not getattr(detail, "typed", True) else "Events in agreement"
-            )
-            counts = (
-                "Events in opposition"
-                if test["sign"] < 0 and getattr(detail, "typed", True)
-                else counts
-            )
+            lower = test["sign"] < 0 and not detail.typed
+            counts = "Shared events" if not detail.typed else "Events in agreement"
+            counts = "Events in opposition" if test["sign"] < 0 and detail.typed else counts
             name = SIGN_NAMES[test["sign"]]
             chart = _tail(law, test["observed"], lower, counts, SIGN_COLORS[name])
-            panels.append(panel(chart, f"For a {name} link: p = {p_text(test['log10_p'])}"))
-    return finish(alt.hconcat(*panels), title, simulated=getattr(detail, "simulated", False))
+            panels.append(panel(chart, f"For a {name} link: p = {p_text(test['log10_p'])}", 28))
+    return finish(alt.hconcat(*panels), title, simulated=detail.simulated)
 
 
 def _tail(law: pd.DataFrame, observed: int, lower: bool, x_title: str, color: str) -> Chart:

@@ -162,17 +162,24 @@ def roc(
     chart = chance.encode(*axes) + base.mark_line().encode(
         order="order:Q", **series(rows["series"], legend)
     )
-    if alpha is not None and "log10_p" in curve:
-        reached = curve.loc[curve["log10_p"] <= np.log10(alpha), ["x", "y"]].max().fillna(0)
-        dot = table(reached.to_frame().T).encode(*axes)
+    if alpha is not None:
+        expect(result, bilink.Recovery, "a dot at alpha for one result of bilink.score_recovery")
+        dot = table(_reached(result, alpha)).encode(*axes)
         chart += dot.mark_circle(size=80, color=palette.HIGHLIGHT, opacity=1)
-        chart += dot.mark_text(text=f"p \u2264 {alpha:.2g}", align="left", dx=8, dy=8)
+        chart += dot.mark_text(text=f"\u03b1 = {alpha:.2g}", align="left", dx=8, dy=8)
     return finish(
         chart.properties(width=240, height=240),
         title,
         note,
-        simulated=getattr(result, "simulated", True),
+        simulated=result.simulated,
     )
+
+
+def _reached(recovery: Any, alpha: float) -> dict[str, list[float]]:
+    """The point of the curve at which the links validated at `alpha` lie."""
+    outcomes = recovery.pairs(alpha)["outcome"].value_counts()
+    found, false, missed = (outcomes.get(name, 0) for name in ("found", "false", "missed"))
+    return {"x": [false / (len(recovery._truth) - found - missed)], "y": [found / (found + missed)]}
 
 
 def recovery_scores(
@@ -193,7 +200,7 @@ def recovery_scores(
         rows = result.summary.dropna(subset="alpha")
     x = alt.X("x:Q", title=ALPHA, **log_axis(rows["alpha"], 4))
     chart = _metric_panels(rows.assign(x=rows["alpha"]), metrics, x, "Alpha")
-    return finish(chart, title, simulated=getattr(result, "simulated", True))
+    return finish(chart, title, simulated=result.simulated)
 
 
 def sweep(

@@ -74,7 +74,12 @@ def switch_curves(
     rows = curves[["offset", "log10_p", "n_pairs"]].assign(series=curves["curve"].map(names))
     reach = alt.Scale(domain=[study.offsets[0], study.offsets[-1]], nice=False)
     base = table(rows).encode(
-        x=alt.X("offset:Q", title="End of the window, in events from the switch", scale=reach),
+        x=alt.X(
+            "offset:Q",
+            title="End of the window, in events from the switch",
+            scale=reach,
+            axis={"tickCount": 9},
+        ),
         y=alt.Y("log10_p:Q", title="log10 p (lower is more alike)"),
     )
     colors, dashes = ({style[0]: style[part] for style in _CURVES.values()} for part in (1, 2))
@@ -89,10 +94,10 @@ def switch_curves(
     ]
     if window_end is not None:
         ends = {"start": [max(window_end - study.window, study.offsets[0])], "stop": [window_end]}
-        window = table(ends).encode(x="stop:Q")
+        window, style = table(ends).encode(x="stop:Q"), {"color": palette.HIGHLIGHT, "aria": False}
         layers += [
-            window.mark_rect(color=palette.HIGHLIGHT, opacity=0.1, aria=False).encode(x2="start:Q"),
-            window.mark_rule(color=palette.HIGHLIGHT, strokeWidth=2, aria=False),
+            window.mark_rule(y="height", yOffset=-3, strokeWidth=6, **style).encode(x2="start:Q"),
+            window.mark_rule(strokeWidth=2, **style),
         ]
     chart = alt.layer(*layers).properties(width=480, height=260)
     return finish(chart, title or heading, note, simulated=study.simulated)

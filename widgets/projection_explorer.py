@@ -1,0 +1,337 @@
+"""Choose a null and a threshold, and explore the network that they give."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import ipywidgets
+import numpy as np
+import pandas as pd
+
+import bilink
+from bilink.widgets import charts
+from bilink.widgets._controls import (
+    Figure,
+    Prose,
+    box,
+    call_text,
+    draw,
+    menu,
+    named,
+    offer,
+    reveal,
+    row,
+    threshold_controls,
+    toolbar,
+)
+from bilink.widgets._file_picker import FilePicker
+from bilink.widgets._graph import locate
+from bilink.widgets._panel import Panel, Rows, Setting
+from bilink.widgets._question import Question, nulls_for, usual_null
+from bilink.widgets._table import Table
+from bilink.widgets._transfer import Download
+from bilink.widgets.charts._parts import SIGN_NAMES
+from bilink.widgets.charts.pairs import p_text
+from bilink.widgets.network_view import NetworkView
+from bilink.widgets.pair_inspector import ClickedPair, agent_names
+
+MOST_SPARE_TESTS = 10_000_000  # kept from nulls no longer chosen, at 20 bytes each
+_FORMATS: dict[str, Callable[[Any], str]] = {
+    "Source": str,
+    "Target": str,
+    "Sign": str,
+    "Observed": "{:,.6g}".format,
+    "Expected": "{:,.1f}".format,
+    "p-value": p_text,
+    "Adjusted": lambda p: f"{p:.2g}" if p > 1e-300 else "< 1e-300",
+    "In both": str,
+}
+_VIEW_DEFAULTS = {
+    "size": "",
+    "show_positive": True,
+    "show_negative": True,
+    "show_unlinked": True,
+    "max_log10_p": None,
+}
+
+
+class ProjectionExplorer(Panel):
+    """Project `data` under any null, with the network, its links and its balance linked.
+
+    With no `data` it offers to upload a file. The arguments are those of `project`, and `compare`
+    names a second null. `null`, `opposing`, `signed`, `alpha`, `correction` and `compare` can be
+    read and set. Changing `alpha` or `correction` recomputes no test.
+
+    >>> explorer = ProjectionExplorer(bilink.datasets.davis(), "birg", correction="none")
+    >>> explorer.alpha = 0.05
+    >>> explorer.network.alpha
+    0.05
+    """
+
+    null, signed, compare = Setting(), Setting(), Setting()
+    alpha, correction = Setting(), Setting()
+    _REUSING = ("alpha", "correction")
+
+    def __init__(
+        self,
+        data: bilink.Bipartite | None = None,
+        null: str | None = None,
+        *,
+        alpha: float = 0.01,
+        correction: str = "bonferroni",
+        compare: str | None = None,
+        color: str | None = None,
+        size: str = "",
+        **options: Any,
+    ) -> None:
+        self._question = Question()
+        thresholds = threshold_controls(alpha, correction)
+        thresholds["compare"] = menu("Compare with", [("nothing", None)])
+        super().__init__(**self._question.controls, **thresholds)
+        self._data: bilink.Bipartite | None = None
+        self._reading, self._shown = "", _Shown()
+        self._tests: dict[str, bilink.PairTests] = {}
+        self.view = NetworkView(color=color, size=size, height=440)
+        self._table = Table(_FORMATS, self._pick_row)
+        self._balance, self._overlap, self._pair = Figure(), Figure(), ClickedPair()
+        self._code, self._methods = Prose(style="bilink-code"), Prose()
+        self._choices = box(
+            "bilink-result", self._question.toolbar(after=thresholds.values()), self._question.note
+        )
+        self._results = box(
+            "bilink-result",
+            self.view,
+            row(self._table, box("bilink-column", self._balance, self._overlap)),
+            self._pair,
+            *self._exports(),
+        )
+        self._picker = FilePicker(self._load) if data is None else None
+        if data is not None:
+            self._load(data, "", null, **options)
+            self.compare = compare
+        elif null or compare or options:
+            raise TypeError("A null and its options need data; after an upload, use the menus.")
+        self.view.observe(
+            self._follow_view, ["selected", "selected_edge", *_VIEW_DEFAULTS, "color"]
+        )
+        self._start([self._picker] * (data is None) + [self._choices], [self._results])
+
+    @property
+    def data(self) -> bilink.Bipartite | None:
+        """What was given or uploaded."""
+        if self._picker is not None:
+            self._picker._worker.wait()
+        return self._data
+
+    @property
+    def opposing(self) -> Any:
+        """The opposed pairs of types, "any", or None."""
+        return self._question.arguments().get("opposing") if self._data else None
+
+    @opposing.setter
+    def opposing(self, opposing: Any) -> None:
+        if self._data is None:
+            raise ValueError("There are no data yet; upload a file first.")
+        with self._together():
+            self._question.oppose(self._data, opposing)
+
+    @property
+    def network(self) -> bilink.Network | None:
+        """The network for the settings as they now are; this waits for it."""
+        self._worker.wait()
+        return self._shown.network
+
+    @property
+    def comparison(self) -> bilink.Comparison | None:
+        """The links shared with, and unique to, the null in `compare`."""
+        self._worker.wait()
+        return self._shown.comparison
+
+    @property
+    def selected_edges(self) -> pd.DataFrame:
+        """The rows of `network.edges` that the table lists."""
+        self._worker.wait()
+        return self.view.visible_edges.loc[self._table.ids]
+
+    @property
+    def pair(self) -> bilink.PairDetail | None:
+        """The test of the pair that was clicked."""
+        self._worker.wait()
+        return self._pair.detail
+
+    @property
+    def code(self) -> str:
+        """Python that reproduces what is on show, from `data`."""
+        self._worker.wait()
+        return self._code.text
+
+    def _exports(self) -> list[Any]:
+        def network() -> Any:
+            return self.network
+
+        writers = {
+            "edges.csv": lambda path: network().save(path),
+            "nodes.csv": lambda path: network().save(path, table="nodes"),
+            "network.graphml": lambda path: network().save(path),
+            "network.gexf": lambda path: network().save(path),
+        }
+        parts = {"Show the Python": self._code, "Show the methods": self._methods}
+        toggles = [ipywidgets.Checkbox(description=text, indent=False) for text in parts]
+        for toggle, part in zip(toggles, parts.values(), strict=True):
+            reveal(part, False)
+            toggle.observe(lambda change, part=part: reveal(part, change["new"]), "value")
+        return [toolbar(Download(writers), *toggles), *parts.values()]
+
+    def _load(
+        self, data: bilink.Bipartite, reading: str, null: str | None = None, **options: Any
+    ) -> None:
+        with self._together():
+            self._question.reset(data, null or usual_null(data), **options)
+            offer(self.controls["compare"], [("nothing", None), *named(nulls_for(data))])
+            self._data, self._reading = data, reading
+
+    def _settings(self) -> dict[str, Any]:
+        reveal(self._choices, self._data is not None)
+        nulls = [self.null, self.compare] if self._data is not None else []
+        return {
+            "data": self._data,
+            "reading": self._reading,
+            "questions": [self._question.arguments(null) for null in nulls if null],
+            "threshold": {"alpha": self.alpha, "correction": self.correction},
+        }
+
+    def _compute(self, **settings: Any) -> Callable[[], None]:
+        data, reading, questions, threshold = settings.values()
+        if data is None:
+            return lambda: reveal(self._results, False)
+        tests = self._pair_tests(data, questions)
+        networks = [family.validate(**threshold) for family in tests]
+        shown = _Shown(data, reading, questions, tests[0], networks)
+        balance, overlap = draw(charts.balance(networks[0])), ""
+        if shown.comparison is not None:
+            chart = charts.comparison(shown.comparison, names=shown.names, simulated=data.simulated)
+            overlap = draw(chart)
+
+        def show() -> None:
+            keep = shown.extends(self._shown)
+            self._shown = _Shown()  # the view's selection changes on the way
+            self.view.show(networks[0], keep_positions=keep)
+            self._shown = shown
+            if shown.comparison is not None:
+                unique = shown.comparison.only_first, shown.comparison.only_second
+                only = [f"only {name}" for name in shown.names]
+                self.view.highlight(edges=dict(zip(only, unique, strict=True)))
+            self._balance.show(balance)
+            self._overlap.show(overlap)
+            self._methods.show(networks[0].methods())
+            self._follow_view()
+            reveal(self._results, True)
+
+        return show
+
+    def _pair_tests(self, data: Any, questions: list[dict[str, Any]]) -> list[bilink.PairTests]:
+        self._tests = self._stage("tests", data, dict)
+        wanted = {repr(question): question for question in questions}
+        for key in [key for key in self._tests if key not in wanted]:
+            spare = sum(t.n_tests for k, t in self._tests.items() if k not in wanted)
+            if spare > MOST_SPARE_TESTS:
+                del self._tests[key]
+        for key, question in wanted.items():
+            if key not in self._tests:
+                self._tests[key] = bilink.pair_tests(data, **question)
+        return [self._tests[repr(question)] for question in questions]
+
+    def _follow_view(self, change: Any = None) -> None:
+        shown, view = self._shown, self.view
+        if shown.network is None:
+            return
+        edge, selected = view.selected_edge, view.selected
+        # Clicking a link selects its ends; the table then stays as it is, to be clicked through.
+        if change is None or edge is None or change["name"] in _VIEW_DEFAULTS:
+            edges = view.visible_edges
+            if selected and edge is None:
+                edges = edges[edges["source"].isin(selected) | edges["target"].isin(selected)]
+            what = "links" + " of the selection" * bool(selected and edge is None)
+            self._table.show(shown.rows[shown.rows.index.isin(edges.index)], what)
+        self._table.mark(None if edge is None else shown.row_of(edge))
+        pair = edge or (selected if len(selected) == 2 else None)
+        if pair:
+            names = shown.agent_names.iloc[locate(shown.data.agents, pair)].tolist()
+            self._pair.inspect(tests=shown.tests, pair=pair, names=names)
+        else:
+            self._pair.inspect()
+        self._code.show(shown.code(view))
+
+    def _pick_row(self, number: int) -> None:
+        ends = tuple(self._shown.edges[end].iloc[number] for end in ("source", "target"))
+        with self.view.hold_trait_notifications():
+            self.view.selected_edge, self.view.selected = ends, ends
+
+    def _pictured(self) -> Rows:
+        if self._shown.network is None:
+            return [[Prose("Run this cell in Jupyter to upload a file and explore it.")]]
+        pair = self._pair._pictured() if self._pair.error == "" and self._pair.detail else []
+        return [[self.view], [self._balance, self._overlap], *pair, [self._methods]]
+
+
+class _Shown:
+    """A result, with all that is needed to answer clicks on it."""
+
+    def __init__(
+        self,
+        data: Any = None,
+        reading: str = "",
+        questions: Any = (),
+        tests: Any = None,
+        networks: Any = (),
+    ) -> None:
+        self.data, self.reading, self.questions, self.tests = data, reading, questions, tests
+        self.network = networks[0] if networks else None
+        self.comparison = networks[0].compare(networks[1]) if len(networks) > 1 else None
+        self.names = [question["null"] for question in questions]
+        if len(set(self.names)) < len(self.names):
+            self.names[1] += " again"
+        if self.network is not None:
+            self.edges, self.agent_names = self.network.edges, agent_names(data)
+            self.linked = self.network.nodes["degree"].to_numpy() > 0
+            self.rows = self._rows()
+
+    def _rows(self) -> pd.DataFrame:
+        edges, names = self.edges, self.agent_names.to_numpy()
+        rows = {
+            "Source": names[self.data.agents.get_indexer(edges["source"])],
+            "Target": names[self.data.agents.get_indexer(edges["target"])],
+            "Sign": edges["sign"].map(SIGN_NAMES)
+            + np.where(edges["ambivalent"], ", ambivalent", ""),
+            "Observed": edges["observed"],
+            "Expected": edges["expected"],
+            "p-value": edges["log10_p"],
+            "Adjusted": edges["p_adjusted"],
+        }
+        if self.comparison is not None:
+            pairs, shared = (
+                pd.MultiIndex.from_frame(frame[["source", "target"]])
+                for frame in (edges, self.comparison.shared)
+            )
+            rows["In both"] = np.where(pairs.isin(shared), "yes", "no")
+        return pd.DataFrame(rows).sort_values("p-value", kind="stable")
+
+    def extends(self, earlier: "_Shown") -> bool:
+        """Whether the earlier layout still serves: the same tests, and no newly linked node."""
+        return earlier.tests is self.tests and not (self.linked & ~earlier.linked).any()
+
+    def row_of(self, edge: tuple[Hashable, Hashable]) -> int | None:
+        found = self.edges["source"].isin([edge[0]]) & self.edges["target"].isin([edge[1]])
+        return int(found.argmax()) if found.any() else None
+
+    def code(self, view: NetworkView) -> str:
+        assert self.network is not None
+        threshold = {"alpha": self.network.alpha, "correction": self.network.correction}
+        lines = ["import bilink", "from bilink.widgets import NetworkView", ""]
+        lines += [self.reading] * bool(self.reading)
+        for name, question in zip(("net", "other"), self.questions, strict=False):
+            lines.append(call_text(f"{name} = bilink.project", ["data"], question | threshold))
+        lines += ["comparison = net.compare(other)"] * (self.comparison is not None)
+        looks = {
+            k: getattr(view, k) for k, usual in _VIEW_DEFAULTS.items() if getattr(view, k) != usual
+        }
+        return "\n".join([*lines, call_text("NetworkView", ["net"], {"color": view.color} | looks)])
