@@ -16,7 +16,7 @@ from bilink._checks import listing
 from bilink.data.labels import matching_columns
 from bilink.data.layout import ROWS_EXAMINED, find_header, find_separator, names_found, split_lines
 
-_WIDEST_FOR_ARROW = 100
+_WIDEST_FOR_ARROW = 2000
 
 
 def _zip_member(file: Path) -> IO[bytes]:
@@ -49,13 +49,17 @@ def read_lines(file: Path, encoding: str, most: int | None = None) -> list[str]:
 
 
 def _even_cells(
-    file: Path, width: int, kept: list[int], skip: int, sep: str, encoding: str
+    file: Path, width: int, kept: dict[int, bool], skip: int, sep: str, encoding: str
 ) -> pd.DataFrame | None:
-    """The cells as categories, read in parallel; None unless all rows are whole and even."""
+    """The cells, read in parallel; None unless all rows are whole and even.
+
+    `kept` tells of each column whether its values repeat, and so should become categories.
+    """
     import pyarrow as pa
     from pyarrow import csv as arrow
 
-    types = {str(at): pa.dictionary(pa.int32(), pa.string()) for at in sorted({*kept, width - 1})}
+    coded = pa.dictionary(pa.int32(), pa.string())
+    types = {str(at): coded if kept.get(at) else pa.string() for at in sorted({*kept, width - 1})}
     names = [str(at) for at in range(width)]
     try:
         with _open(file) as stream:
@@ -72,11 +76,20 @@ def _even_cells(
     # Arrow lets a quote that is never closed swallow the rest of the file.
     if not len(table) or "\n" in table.columns[-1][-1].as_py():
         return None
-    return pd.DataFrame({at: table[str(at)].to_pandas() for at in kept}, copy=False)
+    table = table.select([str(at) for at in kept])
+    cells: pd.DataFrame = table.to_pandas(
+        types_mapper={pa.string(): pd.ArrowDtype(pa.string())}.get
+    )
+    return cells.set_axis(list(kept), axis=1)
 
 
 def read_cells(
-    file: Path, wanted: Sequence[Any], everything: bool, sep: str | None, encoding: str
+    file: Path,
+    wanted: Sequence[Any],
+    everything: bool,
+    amounts: Any,
+    sep: str | None,
+    encoding: str,
 ) -> tuple[list[str], pd.DataFrame, str]:
     """The column names, the cells below them (by row number and position) and the separator."""
     lines = read_lines(file, encoding, ROWS_EXAMINED)
@@ -95,7 +108,8 @@ def read_cells(
     # A refusal lists the columns, so all are kept when a wanted one is lacking.
     everything = everything or names_found(names, wanted) < len(wanted)
     used = {"", names[0], *(name for want in wanted for name in matching_columns(names, want))}
-    kept = [position for position, name in enumerate(names) if everything or name in used]
+    varied = set(names if amounts is ... else matching_columns(names, amounts))
+    kept = {at: name not in varied for at, name in enumerate(names) if everything or name in used}
 
     cells = None
     if width <= _WIDEST_FOR_ARROW and sep != " " and not any(f'{sep} "' in line for line in lines):
@@ -114,6 +128,6 @@ def read_cells(
                 skip_blank_lines=False,
                 skipinitialspace=True,
                 low_memory=False,
-            )[kept]
+            )[list(kept)]
     cells.index = pd.RangeIndex(at + 2, at + 2 + len(cells))
     return names, cells, sep

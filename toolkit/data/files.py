@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -71,9 +72,10 @@ class Table:
 def as_labels(texts: Any) -> Index:
     """Texts as whole numbers if all are plainly that, so that 007 and NA stay as they are."""
     cells = [text.strip() for text in np.asarray(texts, dtype=object)]
-    keys = [cell if cell.isascii() and "." not in cell else word_key(cell) for cell in cells]
-    if cells and all(_INTEGER.fullmatch(key) for key in keys):
-        return pd.Index(np.array(keys).astype(np.int64))
+    keys = (cell if cell.isascii() and "." not in cell else word_key(cell) for cell in cells)
+    whole = list(takewhile(_INTEGER.fullmatch, keys))
+    if cells and len(whole) == len(cells):
+        return pd.Index(np.array(list(map(int, whole)), dtype=np.int64))
     return pd.Index([cell or None for cell in cells])
 
 
@@ -217,6 +219,7 @@ def load(
     wanted: Sequence[Any] = (),
     *,
     everything: bool = True,
+    amounts: Any = None,
     sep: str | None = None,
     sheet: str | int | None = None,
     encoding: str = "utf-8",
@@ -225,7 +228,7 @@ def load(
     """Read a file's cells as text.
 
     The `wanted` column names help to find the header, and unless `everything` is set only they
-    are kept.
+    are kept. `amounts` names the column (or is ... for all) whose values hardly repeat.
     """
     file = existing(path)
     suffix = file.suffix.lower()
@@ -240,7 +243,7 @@ def load(
         names, cells = _read_excel(file, wanted, sheet)
     else:
         with naming_faults(file):
-            names, cells, sep = read_cells(file, wanted, everything, sep, encoding)
+            names, cells, sep = read_cells(file, wanted, everything, amounts, sep, encoding)
     last_named = max(at for at, name in enumerate(names) if name)
     for at in range(last_named + 1, len(names)):
         if (spilt := ~_blank(cells[at])).any():

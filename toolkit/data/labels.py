@@ -57,10 +57,11 @@ def _in_order_of_appearance(values: Series) -> tuple[Array, Any]:
     if isinstance(values.dtype, pd.CategoricalDtype) and len(values):
         # Categories from a file are in this order already, and checking is quicker than hashing.
         codes, found = values.array.codes, values.array.categories
-        highest = np.maximum.accumulate(codes)
-        each = np.arange(len(found), dtype=codes.dtype)
-        if np.array_equal(codes.take(highest.searchsorted(each), mode="clip"), each):
-            return codes, found
+        for head in codes[: 100 * len(found)], codes:
+            if head.max(initial=-1) == len(found) - 1 >= 0:
+                first = head[first_rows(head)]
+                if np.array_equal(first, np.arange(len(found))):
+                    return codes, found
     return pd.factorize(values)
 
 
@@ -83,8 +84,13 @@ def factorize(values: Series) -> tuple[Array, Index]:
 
 def first_rows(codes: Array) -> Array:
     """Where each code first occurs, for codes that are numbered in order of appearance."""
-    highest = np.maximum.accumulate(codes)
-    return np.searchsorted(highest, np.arange(int(codes.max(initial=-1)) + 1))
+    highest = codes if is_sorted(codes) else np.maximum.accumulate(codes)
+    return highest.searchsorted(np.arange(int(codes.max(initial=-1)) + 1, dtype=codes.dtype))
+
+
+def is_sorted(codes: Array) -> bool:
+    """Whether no code is smaller than the one before."""
+    return bool((codes[1:] >= codes[:-1]).all())
 
 
 def pair_codes(first: Array, second: Array, n_second: int) -> Array:

@@ -57,7 +57,7 @@ def parse_numbers(texts: Any, decimal: str | None, commas_likely: bool, name: ob
 
     if decimal == "." or (decimal is None and not commas_likely):
         with contextlib.suppress(pa.ArrowInvalid):
-            plain_numbers = pa.array(pd.Index(texts).where(texts != ""), from_pandas=True)
+            plain_numbers = pa.array(pd.Series(texts).replace("", None), from_pandas=True)
             return np.asarray(plain_numbers.cast(pa.float64()).to_numpy(zero_copy_only=False))
     codes, distinct = pd.factorize(np.asarray(texts, dtype=object))
     bare = [_bare(text) for text in distinct]

@@ -34,9 +34,7 @@ def _interpreted(
                 as_categories(column) if compact else pd.Series(as_labels(column), frame.index)
             )
         elif name in weights:
-            cells = pd.Categorical(column)
-            numbers = table.amounts(cells.categories, f"Column {name!r}")
-            columns.append(pd.Series(numbers[cells.codes], frame.index))
+            columns.append(pd.Series(table.amounts(column, f"Column {name!r}"), frame.index))
         else:
             columns.append(table.values(column))
     return pd.concat(columns, axis=1).set_axis(frame.columns, axis=1)
@@ -142,6 +140,7 @@ def read(
         path,
         [*labels, *as_list(weight), *others],
         everything=callable(where),
+        amounts=weight,
         sep=sep,
         sheet=sheet,
         **options,
@@ -179,16 +178,21 @@ def _labelled_cells(
         frame = frame.iloc[:, 1:].set_axis(ids.rename(frame.columns[0] or None))
     names = find_columns(frame, described) if described else []
     attributes, frame = frame[names], frame.drop(columns=names)
+    if frame.empty:
+        raise ValueError(
+            "The file has one column only. If that is wrong, name its separator with sep=."
+        )
     if not table.is_text:
         return frame, attributes
-    codes, texts = pd.factorize(frame.to_numpy().ravel())
-    values = np.asarray(as_labels(texts) if kind == "typed" else table.amounts(texts, "The matrix"))
-    cells = pd.DataFrame(
-        values[codes].reshape(frame.shape),
-        frame.index,
-        as_labels(frame.columns),
-        dtype=values.dtype,
-    )
+    texts = pd.concat([column for _, column in frame.items()], ignore_index=True)
+    if kind == "weighted":
+        values = table.amounts(texts, "The matrix")
+    else:
+        codes, found = pd.factorize(texts)
+        distinct = as_labels(found) if kind == "typed" else table.amounts(found, "The matrix")
+        values = np.asarray(distinct)[codes]
+    values = values.reshape(frame.shape, order="F")
+    cells = pd.DataFrame(values, frame.index, as_labels(frame.columns), dtype=values.dtype)
     return cells, attributes.apply(table.values) if names else attributes
 
 
@@ -258,7 +262,7 @@ def read_matrix(
     of_rows = sources[transpose]
     described = as_list(of_rows) if isinstance(of_rows, str | list | tuple) else []
     cells, attributes = _labelled_cells(
-        load(path, sep=sep, sheet=sheet, **options), kind, described
+        load(path, amounts=..., sep=sep, sheet=sheet, **options), kind, described
     )
     data = Bipartite.from_matrix(cells, kind, absent, negative=negative)
     if data.kind == "typed":

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from bilink._checks import check_memory
+from bilink._checks import check_count, check_memory
 from bilink.data.bipartite import Bipartite
 from bilink.data.labels import Array, Index
 from bilink.data.spells import Votes, matrix_spells
@@ -31,12 +31,6 @@ _CATEGORIES = {
 }
 _YES, _NO, _ABSTAIN = 1, 2, 3
 _VOTES_PER_SITTING = 12
-
-
-def _check_count(name: str, value: int, least: int, most: float = np.inf) -> None:
-    if not isinstance(value, int | np.integer) or not least <= value <= most:
-        limit = f" and at most {most}" if most < np.inf else ""
-        raise ValueError(f"{name} must be a whole number, at least {least}{limit}; got {value!r}.")
 
 
 def _numbered(word: str, count: int) -> Index:
@@ -93,10 +87,10 @@ def parliament(
     >>> data.shape, data.types, len(spells)
     ((141, 1500), ('yes', 'no', 'abstain'), 155)
     """
-    _check_count("n_members", n_members, 12)
-    _check_count("n_events", n_events, 3)
+    check_count("n_members", n_members, 12)
+    check_count("n_events", n_events, 3)
     n_switchers = n_members // 10 if n_switchers is None else n_switchers
-    _check_count("n_switchers", n_switchers, 0, n_members)
+    check_count("n_switchers", n_switchers, 0, n_members)
     check_memory("Simulating this parliament", 70 * n_members * n_events, "Ask for a smaller one.")
     rng = np.random.default_rng(seed)
     seats = _PARTIES["seats"].cumsum() / _PARTIES["seats"].sum()
@@ -164,10 +158,10 @@ def market_volumes(
     >>> list(market_volumes(n_investors=100))
     ['investor', 'day', 'bought', 'sold', 'category', 'group']
     """
-    _check_count("n_investors", n_investors, 2)
-    _check_count("n_days", n_days, 1)
-    _check_count("n_groups", n_groups, 0, n_investors)
-    _check_count("min_days", min_days, 1, n_days)
+    check_count("n_investors", n_investors, 2)
+    check_count("n_days", n_days, 1)
+    check_count("n_groups", n_groups, 0, n_investors)
+    check_count("min_days", min_days, 1, n_days)
     check_memory("Simulating this market", 40 * n_investors * n_days, "Ask for a smaller one.")
     rng = np.random.default_rng(seed)
     group = np.full(n_investors, -1)

@@ -20,7 +20,9 @@ from bilink.data.labels import (
     factorize,
     find_column,
     find_columns,
+    first_rows,
     identify,
+    is_sorted,
     locate,
     matching_columns,
     name_rows,
@@ -37,7 +39,7 @@ class Layer:
         self.codes, self.labels, self.attributes = identify(frame, columns)
 
     def reorder(self, order: Array) -> None:
-        self.codes = np.argsort(order)[self.codes]
+        self.codes = np.argsort(order).astype(np.int32)[self.codes]
         self.labels, self.attributes = self.labels[order], self.attributes.iloc[order]
 
     def describe(self, frame: pd.DataFrame, source: Any, layer: str, rank: Array) -> None:
@@ -95,7 +97,7 @@ def _event_times(frame: pd.DataFrame, events: Layer, time: Any, dayfirst: bool |
 def _event_order(agents: Layer, events: Layer, times: "Series | None") -> Array:
     """The table's own order of events or, where its rows give none, that of times or numbers."""
     codes, in_turn = events.codes, np.arange(len(events.labels))
-    if (codes[1:] >= codes[:-1]).all():
+    if is_sorted(codes):
         return in_turn
     if times is None and np.array_equal(codes[: len(in_turn)], in_turn):
         return in_turn
@@ -139,7 +141,12 @@ def _assemble(
     frame: pd.DataFrame, agents: Layer, events: Layer, values: Array, kind: str, duplicates: str
 ) -> sparse.csr_array:
     shape = len(agents.labels), len(events.labels)
-    matrix = sparse.csr_array((values, (agents.codes, events.codes)), shape=shape)
+    if is_sorted(events.codes):  # the rows are the matrix's columns already
+        starts = np.append(first_rows(events.codes), len(values)).astype(np.int32)
+        matrix = sparse.csc_array((values, agents.codes, starts), shape).tocsr()
+        matrix.sum_duplicates()
+    else:
+        matrix = sparse.csr_array((values, (agents.codes, events.codes)), shape)
     if matrix.nnz == len(values) or kind == "binary" or (kind, duplicates) == ("weighted", "sum"):
         return matrix
     rows = pd.DataFrame({"cell": pair_codes(agents.codes, events.codes, shape[1]), "value": values})
