@@ -5,7 +5,6 @@ window, on which its characteristic function determines it, and a few dozen freq
 of it. What is left out is below exp(-36) of the result, however small the tail.
 """
 
-import cmath
 import math
 
 import numpy as np
@@ -90,24 +89,31 @@ def _discounted_mass(
         n_frequencies = min(n_frequencies, int(math.acos(1 - _NEGLIGIBLE / variance) / unit))
     length = high - count + 1
     total = math.expm1(-tilt * length) / math.expm1(-tilt) if tilt > 0 else float(length)
-    turn, count_turn = cmath.rect(1.0, unit), cmath.rect(1.0, -unit * (count % period))
-    length_turn = cmath.rect(1.0, -unit * length)
-    root, shift = complex(1.0), complex(1.0)
-    damping, end = math.exp(-tilt), complex(math.exp(-tilt * length))
-    work = np.zeros(4 * _BLOCK)
+    turn, count_turn = _rotation(unit), _rotation(-unit * (count % period))
+    length_turn = _rotation(-unit * length)
+    root = shift = 1 + 0j
+    damping, end = math.exp(-tilt), math.exp(-tilt * length) + 0j
+    work = np.empty(4 * _BLOCK)
     for done in range(0, n_frequencies, _BLOCK):
         width = min(_BLOCK, n_frequencies - done)
-        for f in range(width):
-            root *= turn
+        for f in range(_BLOCK):
+            if f < width:  # the rest repeat a frequency: higher ones could underflow, slowly
+                root *= turn
             work[f], work[_BLOCK + f] = root.real - 1, root.imag
         _characteristic(p, times, work)
         for f in range(width):
             shift *= count_turn
             end *= length_turn
-            geometric_sum = (1 - end) / (1 - damping * complex(work[f] + 1, -work[_BLOCK + f]))
+            x, y = 1 - damping * (work[f] + 1), damping * work[_BLOCK + f]
             phi = complex(work[2 * _BLOCK + f], work[3 * _BLOCK + f])
-            total += 2 * (phi * shift * geometric_sum).real
+            # The discounts sum geometrically, to (1 - end) / (x + iy).
+            total += 2 * (phi * shift * (1 - end) * complex(x, -y)).real / (x * x + y * y)
     return total / period
+
+
+@kernel
+def _rotation(angle: float) -> complex:
+    return complex(math.cos(angle), math.sin(angle))
 
 
 @vector_kernel
