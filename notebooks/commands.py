@@ -86,9 +86,37 @@ def report(
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-def notebooks(folder: Path) -> None:
-    """Copy the notebooks into DIR, overwriting nothing."""
-    files = case_studies()
+@click.option("--student", "students", multiple=True, metavar="NAME", help="Make a set for NAME.")
+@click.option(
+    "--roster",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Make a set for each name in a .txt list, or in a CSV or Excel table.",
+)
+@click.option("--column", "columns", multiple=True, help="Where the roster table has the names.")
+@click.option(
+    "--seed",
+    type=click.IntRange(0),
+    help="The exercises' seed, which is otherwise drawn at random. With names, it varies theirs.",
+)
+@click.option("--solutions", is_flag=True, help="Write solutions instead of student copies.")
+def notebooks(
+    folder: Path,
+    students: tuple[str, ...],
+    roster: Path | None,
+    columns: tuple[str, ...],
+    seed: int | None,
+    solutions: bool,
+) -> None:
+    """Copy the case studies and the classroom exercises into DIR, overwriting nothing.
+
+    Each student's exercises have a seed, and so data, of their own.
+    """
+    from bilink.notebooks.classroom.copies import course_files, read_roster
+
+    if columns and not roster:
+        raise click.UsageError("--column needs a --roster.")
+    names = [*students, *(read_roster(roster, columns) if roster else ())]
+    files = case_studies() | course_files(names, seed, solutions=solutions)
     for path, written in hand_out(files, folder).items():
         click.echo(f"Wrote {path}" if written else f"Kept {path}, which was there already")
 

@@ -1,0 +1,184 @@
+"""Exercise 3: many tests."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import bilink
+from bilink.notebooks.classroom.lesson import Lesson
+from bilink.notebooks.classroom.questions import Question, choice, count, function, number
+
+N_INVESTORS = 150
+ALPHA = 0.05
+_NULL = "hypergeometric-binomial"
+
+
+class ManyTests(Lesson):
+    """Two simulated markets: `noise`, of independent investors, and `market`, with groups.
+
+    >>> ManyTests(seed=1).market.shape
+    (150, 253)
+    """
+
+    def __init__(self, seed: int = 0) -> None:
+        super().__init__(seed)
+        self.noise, self.market = (
+            bilink.datasets.market(seed, n_investors=N_INVESTORS, n_groups=n_groups, min_days=30)
+            for n_groups in (0, 3)
+        )
+
+    def scored_pairs(self) -> pd.DataFrame:
+        """The market's pairs: whether each is `real`, and whether each correction keeps it."""
+        pairs = bilink.pair_tests(self.market, _NULL).to_frame()[["source", "target", "p_value"]]
+        group = self.market.agent_attributes["group"]
+        first, second = (group.loc[pairs[end]].to_numpy() for end in ("source", "target"))
+        kept = {
+            name: bilink.adjust_pvalues(pairs["p_value"], name) <= ALPHA
+            for name in ("none", "bh", "bonferroni")
+        }
+        return pairs.assign(real=(first == second) & (first != "none"), **kept)
+
+    def _ask(self) -> dict[str, Question]:
+        return self._about_noise() | self._about_market()
+
+    def _about_noise(self) -> dict[str, Question]:
+        p_values = bilink.pair_tests(self.noise, _NULL).to_frame()["p_value"]
+        n, n_tests = N_INVESTORS, len(p_values)
+        return {
+            "n_tests": count(
+                n_tests,
+                "Each investor has 149 partners. How often does that count each pair?",
+                {
+                    "That counts A with B, and B with A. They are one test.": n * (n - 1),
+                    "That counts each pair twice, and everyone with themselves.": n * n,
+                    "Nobody is tested against themselves: each has 149 partners.": n * n / 2,
+                    "There is a test for each pair, not for each investor.": n,
+                },
+            ),
+            "expected_false": number(
+                ALPHA * n_tests,
+                "Each test has a chance of up to 0.05 of a false alarm. How many tests are there?",
+                {
+                    "No tie is real, but a test of strangers still passes up to 5% of the time.": 0,
+                    "Multiply by the number of tests, not of investors.": ALPHA * n,
+                    "That is the chance for one test. How many alarms in all?": ALPHA,
+                },
+            ),
+            "chance_of_any": number(
+                1 - (1 - ALPHA) ** 20,
+                "First find the chance that all 20 stay quiet. Each does with chance 0.95.",
+                {
+                    "20 x 0.05 is the expected number of alarms. Some runs have two and some have "
+                    "none, so the chance of at least one is lower.": 20 * ALPHA,
+                    "That is the chance of no alarm at all.": (1 - ALPHA) ** 20,
+                    "That is the chance that all 20 ring.": ALPHA**20,
+                },
+                "And that is with only 20 tests.",
+            ),
+            "n_false": count(
+                int((p_values <= ALPHA).sum()),
+                "Compare `p_values` with 0.05, and add up the True values.",
+                {
+                    "Those are the tests that stayed quiet. Small p-values pass.": (
+                        p_values > ALPHA
+                    ).sum(),
+                    "That is every test. Use `.sum()` on the comparison, not `len`.": n_tests,
+                },
+                "Every one is false. There are fewer than your ceiling because overlaps are "
+                "whole numbers, so most pairs cannot reach a p-value of exactly 0.05.",
+            ),
+            "threshold": number(
+                ALPHA / n_tests,
+                "Share the 0.05 equally among all the tests.",
+                {
+                    "Divide by the number of tests, not of investors.": ALPHA / n,
+                    "Multiplying loosens the threshold. It must get stricter.": ALPHA * n_tests,
+                    "Divide by all the tests that you ran, not by those that passed.": ALPHA
+                    / (p_values <= ALPHA).sum(),
+                },
+            ),
+        }
+
+    def _about_market(self) -> dict[str, Question]:
+        pairs = self.scored_pairs()
+        real, loose, strict = pairs["real"], pairs["none"], pairs["bonferroni"]
+        false, found = (loose & ~real).sum(), (strict & real).sum()
+        return {
+            "benjamini_hochberg": function(
+                _test_step_up,
+                "Sort the p-values. Go through `enumerate(sorted(p_values), start=1)` and "
+                "remember the last rank whose p-value is at most `alpha * rank / m`.",
+                "That is the whole procedure behind `correction='bh'`.",
+            ),
+            "n_bh": count(
+                int(pairs["bh"].sum()),
+                "In the explorer, keep Alpha at 0.05, set Correction to Benjamini-Hochberg, and "
+                "read the number of links.",
+                {
+                    "That is with no correction. Change the Correction menu.": loose.sum(),
+                    "That is Bonferroni's count. Change the Correction menu.": strict.sum(),
+                },
+            ),
+            "false_share": number(
+                false / loose.sum(),
+                'Keep the rows where "none" is True. In what share of them is "real" False?',
+                {
+                    "That is the share that is real.": 1 - false / loose.sum(),
+                    "You divided by all the pairs. Divide by the links that were kept.": false
+                    / len(pairs),
+                    "That is the false positive rate, among strangers. Divide by the links that "
+                    "were kept.": false / (~real).sum(),
+                },
+                "Alpha was 0.05, and yet most of the links are false.",
+            ),
+            "power": number(
+                found / real.sum(),
+                'Keep the rows where "real" is True. In what share of them is "bonferroni" True?',
+                {
+                    "That is the share that it misses.": 1 - found / real.sum(),
+                    "That is the share of its links that are real. Divide by all the real "
+                    "ties.": found / max(strict.sum(), 1),
+                },
+                "Safety has a price: the other real ties are lost.",
+            ),
+            "regulator": choice(
+                "bonferroni",
+                "Which correction limits the chance of even one false link?",
+                {
+                    "bh": "BH allows a share of the links to be false. Here each false link "
+                    "accuses two innocent people.",
+                    "none": "You saw hundreds of false links in a market of pure noise.",
+                },
+            ),
+            "explorer": choice(
+                "bh",
+                "She can bear a few false leads, as long as they are a small share.",
+                {
+                    "bonferroni": "That guards against even one false link, which she does not "
+                    "need, and it loses many real ties.",
+                    "none": "Most of those links were false. She wants most to be real.",
+                },
+            ),
+        }
+
+
+def _test_step_up(n_kept: Callable[..., Any]) -> str:
+    cases = {
+        "No p-value is under its threshold, so nothing is kept.": [0.3, 0.5, 0.9],
+        "Ranks start at 1, so the thresholds are 0.025, 0.05, 0.075 and 0.1.": [
+            *(0.02, 0.04, 0.09, 0.6)
+        ],
+        "Sort the p-values first.": [0.6, 0.09, 0.04, 0.02],
+        "Find the last rank that passes, and keep everything up to it, even p-values that "
+        "failed their own threshold.": [0.01, 0.06, 0.07, 0.5],
+        "A p-value equal to its threshold passes.": [0.05, 0.9],
+    }
+    for advice, p_values in cases.items():
+        answer = n_kept(np.array(p_values), 0.1)
+        if not isinstance(answer, int | float | np.number):
+            return "Return one number: how many tests are kept."
+        if answer != (bilink.adjust_pvalues(p_values, "bh") <= 0.1).sum():
+            return f"For {p_values} at alpha 0.1 you kept {answer}. {advice}"
+    return ""
