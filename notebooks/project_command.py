@@ -1,6 +1,5 @@
 """The command `bilink project`: from a file to a validated network."""
 
-import ast
 import re
 from pathlib import Path
 from typing import Any
@@ -85,6 +84,7 @@ _SPELLINGS = {
 _KEYWORD = re.compile(
     rf"""(?<![\w'"])({"|".join(map(str, _FLAGS))})=("[^"]*"|'[^']*'|\[[^]]*]|\d+)?"""
 )
+_VALUE = re.compile(r""""([^"]*)"|'([^']*)'|([\w.-]+)""")
 _MOST_LINKS_FOR_BALANCE = 200_000
 _OPPOSE_ANY = ("any", "any")
 
@@ -93,8 +93,7 @@ def _in_shell_words(message: str) -> str:
     """Turn the Python keywords that a refusal recommends into this command's options."""
 
     def flags(match: re.Match[str]) -> str:
-        values = ast.literal_eval(match[2]) if match[2] else []
-        words = [str(value) for value in (values if isinstance(values, list) else [values])]
+        words = ["".join(spellings) for spellings in _VALUE.findall(match[2] or "")]
         quoted = [word if re.fullmatch(r"[\w.,-]+", word) else f'"{word}"' for word in words]
         return " ".join(f"{_FLAGS[match[1]]} {word}" for word in quoted) or _FLAGS[match[1]]
 
@@ -106,7 +105,7 @@ def _in_shell_words(message: str) -> str:
 class _Project(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Let `--opposing any` pass for an option that otherwise takes two values."""
-        padded = []
+        padded: list[str] = []
         for before, word, after in zip(["", *args], args, [*args[1:], "-"], strict=False):
             alone = (before, word) == ("--opposing", "any") and after != "any"
             padded += _OPPOSE_ANY if alone else [word]
@@ -160,8 +159,8 @@ def _findings(network: Network, attributes: pd.DataFrame) -> list[str]:
         return []
     n_linked = pd.concat([edges["source"], edges["target"]]).nunique()
     lines = [f"{n_linked:,} of {len(network.agents):,} agents have a link."]
-    signs = {"positive" if sign > 0 else "negative": part for sign, part in edges.groupby("sign")}
-    signs = dict(sorted(signs.items(), reverse=True))
+    signs = {"positive": edges[edges["sign"] > 0], "negative": edges[edges["sign"] < 0]}
+    signs = {word: part for word, part in signs.items() if len(part)}
     for name in [name for name in attributes if 1 < attributes[name].nunique() <= 15][:2]:
         group = attributes[name]
         shares = [

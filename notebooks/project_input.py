@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -12,8 +12,13 @@ import bilink
 from bilink import Bipartite, datasets
 from bilink._checks import listing
 from bilink.data.cells import KINDS
+from bilink.data.filters import conditions
+from bilink.data.labels import matching_columns
 from bilink.data.readers import attribute_table, filter_layers
 from bilink.data.tables import DUPLICATES
+from bilink.data.voteview import ROLL_CALL
+
+Result = TypeVar("Result")
 
 DATA_SETS: dict[str, Callable[[], Bipartite]] = {
     "parliament": lambda: datasets.parliament().data,
@@ -84,7 +89,7 @@ def _only(given: dict[str, Any], accepted: Any, what: str) -> None:
         raise ValueError(f"{', '.join(unused)} cannot be used with {what}.")
 
 
-def _call(reader: Callable[..., Any], source: Any, given: dict[str, Any], what: str) -> Any:
+def _call(reader: Callable[..., Result], source: Any, given: dict[str, Any], what: str) -> Result:
     _only(given, inspect.signature(reader).parameters, what)
     return reader(source, **given)
 
@@ -107,7 +112,19 @@ def _trades(file: str, given: dict[str, Any]) -> Bipartite:
     if "agent_attributes" in given:
         given["agent_attributes"] = attribute_table(given["agent_attributes"], given["agent"])
     frame = bilink.read_table(file, text=given["agent"], **how)
-    return _call(bilink.trading_states, frame, given, "trades")  # type: ignore[no-any-return]
+    return _call(bilink.trading_states, frame, given, "trades")
+
+
+def _voteview(file: str, given: dict[str, Any]) -> Bipartite:
+    """Conditions on the ballots' own columns go to the reader; the others are on attributes."""
+    asked = conditions(given.get("where"))
+    own = [c for c in asked if matching_columns([*ROLL_CALL, "icpsr"], c.column)]
+    return _described(
+        lambda rest: (
+            _call(bilink.read_voteview, file, rest | {"where": own}, "Voteview files").data
+        ),
+        given | {"where": [c for c in asked if c not in own]},
+    )
 
 
 def _data_set(name: str, given: dict[str, Any]) -> Bipartite:
@@ -126,17 +143,14 @@ def read_input(file: str, options: dict[str, Any], transpose: bool) -> Bipartite
             raise ValueError("Give --absent or --no-absent, not both.")
         given["absent"] = []
 
-    data: Bipartite
     if given.pop("matrix", False) or "kind" in given:
-        data = _call(bilink.read_matrix, file, given | {"transpose": transpose}, "a matrix")
-        return data
+        return _call(bilink.read_matrix, file, given | {"transpose": transpose}, "a matrix")
     if file in DATA_SETS and not Path(file).is_file():
         data = _described(lambda rest: _data_set(file, rest), given)
     elif given.pop("voteview", False) or (
         _VOTEVIEW_NAME.fullmatch(Path(file).name) and "agent" not in given
     ):
-        what = "Voteview files"
-        data = _described(lambda rest: _call(bilink.read_voteview, file, rest, what).data, given)
+        data = _voteview(file, given)
     elif given.keys() & {"day", "bought", "sold", "side", "quantity"}:
         data = _trades(file, given)
     elif "agent" in given and "event" in given:

@@ -28,12 +28,12 @@ def _as_frame(table: Any, labels: Index) -> pd.DataFrame:
             f"Attributes must be a DataFrame, a Series or a dict, not {type(table).__name__}."
         )
     frame = pd.DataFrame(table)
-    # Plain lists in a dict have no index, and so follow the order of the labels.
-    listed = isinstance(table, Mapping) and isinstance(frame.index, pd.RangeIndex)
-    listed = listed and not any(
-        isinstance(column, pd.Series | Mapping) for column in table.values()
-    )
-    return frame.set_axis(labels) if listed and len(frame) == len(labels) else frame
+    # Plain lists in a dict follow the order of the labels, unless one of them holds the labels.
+    if isinstance(table, Mapping) and len(frame) == len(labels):
+        indexed = any(isinstance(column, pd.Series | Mapping) for column in table.values())
+        has_ids = len(table) > 1 and any(labels.isin(frame[name]).all() for name in frame)
+        return frame if indexed or has_ids else frame.set_axis(labels)
+    return frame
 
 
 def _keyed(table: pd.DataFrame, labels: Index) -> pd.DataFrame:

@@ -82,7 +82,7 @@ def to_times(values: Any, dayfirst: bool | None = None) -> Series:
         times = found.to_timestamp()
     else:
         times = _parse([label_key(value) for value in found], column.name, dayfirst)
-    return pd.Series(times).reindex(codes).set_axis(column.index).rename(column.name)
+    return pd.Series(times, name=column.name).reindex(codes).set_axis(column.index)
 
 
 def time_order(times: Series) -> Array:

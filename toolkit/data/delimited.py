@@ -36,7 +36,8 @@ _OPENERS: dict[str, Callable[[Path], Any]] = {
 
 
 def _open(file: Path) -> Any:
-    return _OPENERS.get(file.suffix.lower(), lambda path: path.open("rb"))(file)
+    opener = _OPENERS.get(file.suffix.lower())
+    return opener(file) if opener else file.open("rb")
 
 
 def read_lines(file: Path, encoding: str, most: int | None = None) -> list[str]:
@@ -93,6 +94,7 @@ def read_cells(
 ) -> tuple[list[str], pd.DataFrame, str]:
     """The column names, the cells below them (by row number and position) and the separator."""
     lines = read_lines(file, encoding, ROWS_EXAMINED)
+    lines = lines[: max(20, 200_000 // max(map(len, lines)))]  # fewer will do when they are long
     if declared := lines[0].lower().startswith("sep=") and lines[0][4:5]:  # Excel's convention
         sep = sep or declared
     sep = "\t" if sep in ("\\t", "tab") else sep or find_separator(lines, wanted)

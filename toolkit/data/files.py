@@ -55,9 +55,10 @@ class Table:
         other = np.isnan(numbers) & np.asarray(texts != "")
         return np.where(other, texts, numbers) if other.any() else numbers
 
-    def values(self, column: Series) -> Series:
+    def values(self, column: Series, compact: bool = False) -> Series:
         """A column as numbers if that is all it holds, else as text; blanks are missing."""
-        codes, found = pd.factorize(column)
+        cells = pd.Categorical(column)
+        codes, found = cells.codes, cells.categories
         labels = as_labels(found)
         if labels.dtype.kind == "O":
             texts = np.asarray(labels.fillna(""), dtype=object)
@@ -66,6 +67,8 @@ class Table:
                 numbers = self.numbers(texts, f"Column {column.name!r}")
                 if not np.isnan(numbers[given]).any():
                     labels = pd.Index(numbers)
+        if compact and labels.dtype.kind != "f":
+            return as_categories(column)
         return pd.Series(labels.take(codes), index=column.index)
 
 
@@ -83,6 +86,11 @@ def as_categories(column: Series) -> Series:
     """`as_labels` for a long column of few values, without expanding it."""
     cells = pd.Categorical(column)
     given = np.flatnonzero([bool(text.strip()) for text in cells.categories.tolist()])
+    if (swallowed := cells.categories.str.contains(r"\n.*[,;|\t].*\n")).any():
+        raise ValueError(
+            f"In {name_rows(column.to_frame(), swallowed[cells.codes])}, a quote in column "
+            f"{column.name!r} is left open, so the rows below became part of it. Close the quote."
+        )
     lookup = np.full(len(cells.categories), -1, dtype=cells.codes.dtype)
     lookup[given], labels = pd.factorize(as_labels(cells.categories[given]))
     codes = cells.codes if len(labels) == len(lookup) else lookup[cells.codes]
@@ -202,7 +210,7 @@ def _without_clutter(frame: pd.DataFrame) -> pd.DataFrame:
     notes = np.asarray(first.str.match(_NOTE), bool) | (np.cumsum(empty & at_end) > 0)
     dropped = np.append(short[empty | notes], repeats)
     last = len(frame) - 1 - np.isin(len(frame) - 1 - np.arange(len(dropped) + 1), dropped).argmin()
-    label = frame.iloc[max(last, 0), 0]
+    label = frame.iloc[max(int(last), 0), 0]
     if word_key(label) in TOTALS and (frame.iloc[:, 0] == label).sum() == 1:
         dropped = np.append(dropped, last)
     if not len(dropped):
@@ -237,8 +245,10 @@ def load(
     if suffix in _OTHER_FORMATS:
         raise ValueError(f"{suffix} files cannot be read: save it as CSV, .xlsx or Parquet.")
     if suffix in _PARQUET:
-        with naming_faults(file):
+        try:
             return Table(pd.read_parquet(file), is_text=False)
+        except (OSError, ValueError) as error:
+            raise ValueError(f"{file.name} cannot be read as Parquet: {error}") from None
     if suffix in _EXCEL:
         names, cells = _read_excel(file, wanted, sheet)
     else:
@@ -251,7 +261,7 @@ def load(
                 f"{file.name} has more values than column names in {name_rows(cells, spilt)}. "
                 "Name every column, and put quotes around values that hold the separator."
             )
-    frame = cells.set_axis(pd.Index([names[at] for at in cells], dtype=object), axis=1)
+    frame = cells.set_axis([names[at] for at in map(int, cells.columns)], axis=1)
     frame = _without_clutter(frame.rename_axis("row"))
     if frame.empty:
         raise ValueError(f"{file.name} has no rows below its header ({listing(names, 8)}).")

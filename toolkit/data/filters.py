@@ -48,7 +48,7 @@ class Condition(NamedTuple):
         codes, found = factorize(column)
         known = numbers = pd.Series(found, name=column.name)
         if found.dtype.kind == "O":
-            known = known.mask([word_key(value) in MISSING for value in found])
+            known = known.mask(known.map(word_key).isin(MISSING))
             numbers = pd.to_numeric(known.astype(object), errors="coerce")
         numeric = found.dtype.kind != "M" and numbers.count() == known.count()
         try:
@@ -104,14 +104,15 @@ def conditions(where: Where) -> list[Condition]:
     """The comparisons that a filter is made of; a function has none."""
     if callable(where):
         return []
-    if isinstance(where, Condition):
-        return [where]
     if isinstance(where, Mapping):
         return [Condition(column, "=", as_list(values)) for column, values in where.items()]
-    texts = [text for text in as_list(where) if not isinstance(text, str) or text.strip()]
-    return [
-        _parse(c) for text in texts for c in (_clauses(text) if isinstance(text, str) else [text])
-    ]
+    found = []
+    for item in [where] if isinstance(where, Condition) else as_list(where):
+        if isinstance(item, str):
+            found += [_parse(clause) for clause in _clauses(item) if item.strip()]
+        else:
+            found.append(item if isinstance(item, Condition) else _parse(item))
+    return found
 
 
 def filter_rows(frame: pd.DataFrame, where: Where, dayfirst: bool | None = None) -> pd.DataFrame:

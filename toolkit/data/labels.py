@@ -56,7 +56,7 @@ def flat_index(labels: Any) -> Index:
 def _in_order_of_appearance(values: Series) -> tuple[Array, Any]:
     if isinstance(values.dtype, pd.CategoricalDtype) and len(values):
         # Categories from a file are in this order already, and checking is quicker than hashing.
-        codes, found = values.array.codes, values.array.categories
+        codes, found = values.cat.codes.to_numpy(), values.cat.categories
         for head in codes[: 100 * len(found)], codes:
             if head.max(initial=-1) == len(found) - 1 >= 0:
                 first = head[first_rows(head)]
@@ -69,7 +69,9 @@ def factorize(values: Series) -> tuple[Array, Index]:
     """Code values in order of appearance, merging those that match; blanks get -1."""
     codes, found = _in_order_of_appearance(values)
     labels = flat_index(found).rename(values.name)
-    if labels.dtype.kind == "f" and (labels % 1 == 0).all() and (abs(labels) <= 2**53).all():
+    if labels.dtype.kind == "f" and all(
+        v.is_integer() and abs(v) <= 2**53 for v in labels.tolist()
+    ):
         return codes, labels.astype(np.int64)
     if labels.dtype.kind != "O":
         return codes, labels

@@ -36,7 +36,7 @@ def find_separator(lines: list[str], wanted: Sequence[Any]) -> str:
     named, even = merit(best)
     if named or 2 * even >= sum(bool(line.strip()) for line in lines):
         return best
-    return " " if merit(" ")[0] or (not even and merit(" ")[1] == len(lines)) else best
+    return " " if merit(" ")[0] or (not even and 2 * merit(" ")[1] > len(lines)) else best
 
 
 def names_found(row: list[str], wanted: Sequence[Any]) -> int:

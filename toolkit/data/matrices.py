@@ -8,7 +8,7 @@ from scipy import sparse
 
 from bilink._checks import check_choice, listing
 from bilink.data.cells import KINDS, absent_mask, code_types, to_weights
-from bilink.data.labels import Array, Index, as_list, flat_index, locate, word_key
+from bilink.data.labels import Array, Index, as_list, flat_index, label_key, locate, word_key
 from bilink.data.tables import table_parts
 
 
@@ -23,8 +23,9 @@ def _infer_kind(values: list[Any], has_blanks: bool, absent: Any) -> str:
     if not numbers.isin([0, 1]).all():
         if numbers.isna().any() and numbers.dropna().isin([0]).all():
             return "typed"
+        shown = ", ".join(map(label_key, present[:6])) + ", ..." * (len(present) > 6)
         raise ValueError(
-            f"The cells ({listing(present, 6)}) could be weights or codes of types. "
+            f"The cells ({shown}) could be weights or codes of types. "
             'Say which: kind="weighted" or kind="typed".'
         )
     if (has_blanks or no_link.any()) and (numbers == 0).any():

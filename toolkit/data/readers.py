@@ -36,7 +36,7 @@ def _interpreted(
         elif name in weights:
             columns.append(pd.Series(table.amounts(column, f"Column {name!r}"), frame.index))
         else:
-            columns.append(table.values(column))
+            columns.append(table.values(column, compact))
     return pd.concat(columns, axis=1).set_axis(frame.columns, axis=1)
 
 
@@ -281,6 +281,6 @@ def filter_layers(data: Bipartite, where: Where) -> Bipartite:
         raise TypeError('Here where= takes conditions such as "party = A", not a function.')
     for condition in conditions(where):
         of_agents = [data.agents.name or "agent", *data.agent_attributes]
-        layer = "agents" if matching_columns(of_agents, condition.column) else "events"
-        data = data.select(**{layer: condition})
+        on_agents = matching_columns(of_agents, condition.column)
+        data = data.select(agents=condition) if on_agents else data.select(events=condition)
     return data

@@ -118,7 +118,7 @@ def parliament(
     )
     sitting = events // _VOTES_PER_SITTING
     ballots *= _attendance(n_members, sitting, motion == "routine", rng)
-    days = np.busday_offset("2020-01-07", sitting, weekmask="Tue Thu")
+    days = np.busday_offset(np.datetime64("2020-01-07"), sitting, weekmask="Tue Thu")
     data = Bipartite(
         ballots,
         _numbered("Member", n_members),

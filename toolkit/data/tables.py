@@ -23,10 +23,10 @@ from bilink.data.labels import (
     first_rows,
     identify,
     is_sorted,
-    locate,
     matching_columns,
     name_rows,
     pair_codes,
+    word_key,
 )
 
 DUPLICATES = ("error", "sum", "drop", "split")
@@ -114,7 +114,9 @@ def _event_order(agents: Layer, events: Layer, times: "Series | None") -> Array:
 
 
 def _has_own_order(labels: Series) -> bool:
-    return labels.dtype.kind in "iufM" or labels.astype(str).str.match(r"\d{4}-\d\d-\d\d").all()
+    if labels.dtype.kind in "iufM":
+        return True
+    return bool(labels.astype(str).str.match(r"\d{4}-\d\d-\d\d").all())
 
 
 def ordered_layers(
@@ -215,10 +217,11 @@ def table_parts(
     if type is not None:
         kind, name = "typed", find_column(frame, type)
         codes, found = factorize(frame[name])
+        values_found = found.tolist()
         if frame is not whole and as_list(absent):  # a label may occur in filtered rows only
-            everything = factorize(whole[name])[1]
-            found = found.append(everything[locate(found, everything) < 0])
-        lookup, types = code_types(found.tolist(), absent)
+            named, everything = set(map(word_key, as_list(absent))), factorize(whole[name])[1]
+            values_found += [value for value in everything if word_key(value) in named]
+        lookup, types = code_types(values_found, absent)
         values = lookup[codes]
     elif weight is not None:
         kind, cells = "weighted", frame[find_column(frame, weight)]

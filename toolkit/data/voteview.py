@@ -21,7 +21,7 @@ _TYPES = ("yes", "no", "abstain")
 # By cast code: 0 not a member, 1-3 yea, 4-6 nay, 7-8 present, 9 not voting.
 _TYPE_CODES = np.array([0, 1, 1, 1, 2, 2, 2, 3, 3, 0])
 _PARTIES = {100: "Democrat", 200: "Republican", 328: "Independent"}
-_ROLL_CALL = ["congress", "chamber", "rollnumber"]
+ROLL_CALL = ["congress", "chamber", "rollnumber"]
 _ORD_LINE = re.compile(r"([ \d]{3})([ \d]{5}).{4}(.{8})([ \d]{3})..(.{11})(\d+)\s*")
 _CHAMBERS = {name.lower(): name for name in ("House", "Senate", "President")}
 _NUMBERS = {
@@ -109,13 +109,15 @@ def _read_members(path: File, encoding: str) -> pd.DataFrame:
 
 
 def _roll_calls(path: File, event: list[str], votes: pd.DataFrame, encoding: str) -> pd.DataFrame:
-    table = read_table(path, text=[*_ROLL_CALL, "date"], encoding=encoding)
+    table = read_table(path, text=[*ROLL_CALL, "date"], encoding=encoding)
     known = ["date", *(name for name in _DESCRIPTIONS if matching_columns(table.columns, name))]
-    names = [*_ROLL_CALL, *known]
+    names = [*ROLL_CALL, *known]
     table = _checked(path, table[find_columns(table, names)].set_axis(names, axis=1))
     table = table[table["congress"].isin(votes["congress"].unique())]
     if (chambers := set(votes["chamber"].unique())) != {""}:
         table = table[table["chamber"].isin(chambers)]
+    if table.empty:
+        raise ValueError(f"{Path(path).name} is of another congress or chamber than the votes.")
     return table[[*event, *known]]
 
 
@@ -131,7 +133,7 @@ def _seated(votes: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
             f"The members' file has no row for the ids {listing(unknown, 5)}. Use the file of the "
             'same congress and chamber, or leave them out with where="icpsr not in [...]".'
         )
-    rows = rows[~rows["presides"].astype(bool)].sort_values(_ROLL_CALL, kind="stable")
+    rows = rows[~rows["presides"].astype(bool)].sort_values(ROLL_CALL, kind="stable")
     return rows.assign(icpsr=rows.groupby("person")["icpsr"].transform("first"))
 
 
@@ -186,7 +188,7 @@ def read_voteview(
     if ".ord" in map(str.lower, file.suffixes):
         ballots, people = _read_ord(file, encoding)
     else:
-        columns = [*_ROLL_CALL, "icpsr", "cast_code"]
+        columns = [*ROLL_CALL, "icpsr", "cast_code"]
         ballots = _checked(file, read_table(file, columns, encoding=encoding))
         members, rollcalls = (
             members or _beside(file, "members"),
@@ -199,7 +201,7 @@ def read_voteview(
             )
         people = _read_members(members, encoding)
     rows = _seated(filter_rows(ballots, where), people)
-    event = [name for name in _ROLL_CALL[:2] if rows[name].nunique() > 1] + ["rollnumber"]
+    event = [name for name in ROLL_CALL[:2] if rows[name].nunique() > 1] + ["rollnumber"]
     data = _ballots(rows, event)
     if rollcalls is not None:
         described = _roll_calls(rollcalls, event, rows, encoding)
