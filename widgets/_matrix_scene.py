@@ -14,6 +14,7 @@ from bilink.widgets._graph import locate
 from bilink.widgets._view import as_text
 
 MOST_CELLS = 30_000_000  # counted once for the data and once for each table of the model
+MOST_LABELS = 300_000
 MOST_GROUPS = 40
 OPACITY_POWER = 0.65  # lifts faint averages, so that sparse data still show when zoomed out
 PROBABILITY_STEPS = 100
@@ -50,11 +51,11 @@ def make_panels(data: Bipartite, model: Model | None) -> list[Panel]:
     weighs = model and data.kind == "weighted" and MODELS[model.name].outcome != "binary"
     n_tables = 1 if model is None else 1 + max(len(model.types), 1) + bool(weighs)
     n, m = data.shape
-    if n * m * n_tables > MOST_CELLS:
+    if n * m * n_tables > MOST_CELLS or n + m > MOST_LABELS:
         raise TooLargeError(
             f"{n:,} agents x {m:,} events make {n * m * n_tables:,} cells to draw; the limit is "
-            f"{MOST_CELLS:,}. Show a part, from data.select(...) or data.take(...)"
-            + (", or leave out the model." if model else ".")
+            f"{MOST_CELLS:,}, on {MOST_LABELS:,} rows and columns. Show a part, from "
+            "data.select(...) or data.take(...)" + (", or leave out the model." if model else ".")
         )
     panels = [_observed(data)]
     if model is None:
@@ -180,7 +181,9 @@ def _orderings(
     attributes: pd.DataFrame,
     ties: Any,
 ) -> dict[str, Ordering]:
-    orderings = {"": Ordering(np.arange(len(labels)), list(map(as_text, labels)), [], "")}
+    known = attributes["name"].dropna().to_dict() if "name" in attributes else {}
+    texts = [as_text(known.get(label, label)) for label in labels]
+    orderings = {"": Ordering(np.arange(len(labels)), texts, [], "")}
     for name, values in (keys | {str(name): column for name, column in attributes.items()}).items():
         codes, levels = pd.factorize(values, sort=True)
         counted = values is keys.get(name) and name != "time"

@@ -15,7 +15,7 @@ from bilink.widgets._picture import WIDTH, Picture
 Floats = NDArray[np.float64]
 
 TOP, MARGIN = 26, 22
-MOST_INK_DOTS = 1_200_000
+MOST_INK_DOTS = 3_000_000
 
 
 class Drawing(NamedTuple):
@@ -132,7 +132,9 @@ def _inked(layers: list[Lines], height: int, zoom: float) -> Image.Image:
         lengths = _lengths(ends)
         if not lengths.any():
             continue
-        step = max(0.4 / zoom, lengths.sum() / (MOST_INK_DOTS * (zoom / 1.5) ** 2))
+        step = max(
+            (0.4 if width > 1 else 1) / zoom, lengths.sum() / (MOST_INK_DOTS * (zoom / 1.5) ** 2)
+        )
         counts = np.ceil(lengths / step).astype(int)
         # Each line starts at its own phase, or bundles of dashes would show as stripes.
         first = np.cumsum(counts) - counts - np.random.default_rng(0).random(len(ends))
@@ -149,7 +151,7 @@ def _inked(layers: list[Lines], height: int, zoom: float) -> Image.Image:
             walked = (np.arange(len(pixels)) * step).astype(np.int32)
             pixels = pixels[pattern[walked % len(pattern)]]
         dots = np.bincount(pixels, minlength=shape[0] * shape[1]).astype("f4").reshape(shape)
-        cover = ndimage.gaussian_filter(dots, 0.36 * max(width, min(step, 2)) * zoom, truncate=2.5)
+        cover = ndimage.gaussian_filter(dots, 0.36 * width * zoom, truncate=2.5)
         alpha = -np.expm1(cover * np.float32(-opacity * width * step * zoom**2))
         image.paste(color, mask=Image.fromarray((255 * ceiling * alpha).astype(np.uint8)))
     return image

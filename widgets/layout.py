@@ -71,7 +71,8 @@ def strip_below(placed: Floats, count: int) -> Floats:
 
 def _adjacency(graph: Graph, kept: NDArray[np.bool_], weights: Floats) -> sparse.csr_array:
     n = len(graph.nodes)
-    half = sparse.csr_array((weights, tuple(graph.pairs[kept].T)), shape=(n, n))
+    ends = graph.pairs[kept].astype(np.int32).T  # SciPy 1.14's paths take no wider indices
+    half = sparse.csr_array((weights, tuple(ends)), shape=(n, n))
     return half + half.T
 
 
@@ -130,8 +131,8 @@ def _sprung_by_cells(springs: sparse.csr_array, rng: np.random.Generator) -> Flo
     centres = rng.permutation(n)[:MOST_SPRUNG_NODES]
     lengths = sparse.csr_array((gap**2, links.coords), shape=(n, n))
     nearest = csgraph.dijkstra(lengths, indices=centres, min_only=True, return_predecessors=True)[2]
-    cell = np.unique(nearest, return_inverse=True)[1]
-    members = sparse.csr_array((np.ones(n), (np.arange(n), cell)))
+    cell = np.unique(nearest, return_inverse=True)[1].astype(np.int32)
+    members = sparse.csr_array((np.ones(n), (np.arange(n, dtype=np.int32), cell)))
     xy = _sprung((members.T @ springs @ members).tocsr(), rng)[cell]
     close = sparse.csr_array((links.data / gap**2, links.coords), shape=(n, n))
     xy += 0.3 * (_neighbour_mean(close, xy) - xy)

@@ -4,6 +4,7 @@ The hues follow Okabe and Ito, and Paul Tol. Sign is never shown by colour alone
 are also dashed.
 """
 
+from collections import Counter
 from collections.abc import Hashable, Iterable
 
 import numpy as np
@@ -41,7 +42,7 @@ def category_marks(values: Iterable[Hashable]) -> dict[Hashable, tuple[str, str]
     if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
         levels = column.cat.categories.tolist()
     else:
-        counts = column.astype(object).value_counts(sort=False).to_dict()
+        counts = Counter(column.dropna().tolist())
         levels = sorted(counts, key=lambda level: (-counts[level], len(str(level)), str(level)))
     marks = [(color, shape) for shape in SHAPES for color in CATEGORIES]
     marks += [(NEUTRAL, SHAPES[0])] * (len(levels) - len(marks))

@@ -54,6 +54,11 @@ def test_sorting(votes, by, place):
     assert shown(MatrixView(votes, sort_agents=by), votes.agents)[place] == "<b>"
 
 
+def test_names_replace_labels_where_they_are_known(votes):
+    named = votes.with_attributes(agents=pd.DataFrame({"name": ["Cyrus"]}, index=["Cy"]))
+    assert shown(MatrixView(named), ["Cy", "Cyrus", "Ačas"]) == ["Cyrus", "Ačas"]
+
+
 def test_a_model_of_more_data_is_matched_by_label():
     data = bilink.datasets.davis()
     model = bilink.fit(data, "bicm")
