@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_ndtr, ndtri
+from scipy.special import log_ndtr
 
 from bilink._checks import TooLargeError, check_memory
 from bilink._tasks import run_tasks
@@ -17,7 +17,8 @@ from bilink.projection.tiles import LOG10_E, Floats, Stored, Test, Tile, count_p
 
 Codes = NDArray[np.int8]
 
-MOST_RIDGE = 30.0  # in events; more lets friends of friends through, less fits noise
+MOST_RIDGE = 240.0  # in events; more lets friends of friends through, less fits noise
+UNLINKED_BELOW = 1.5  # a normal score
 LEAST_CHANCE = 0.1  # no fitted chance falls below this share of the agent's preference
 EVENTS_PER_PREDICTOR = 1.0
 LEAST_EVENTS = 30
@@ -130,9 +131,8 @@ def _regress(codes: Codes, relations: Floats, agent: int) -> Floats:
     by_partner = (n_partners, n_dimensions, -1)
     predictors = basis.T @ (chosen - habits[:, :, None] * present[:, None])
     design, target = predictors.reshape(n_partners * n_dimensions, -1), basis.T @ choice
-    ridge = min(MOST_RIDGE, 9 * design.shape[1] / len(design)) / n_types  # less if data are short
-    inverse = np.linalg.inv(design @ design.T + ridge * np.eye(len(design)))
     alone = design @ target.T
+    inverse, ridge = _ridge_inverse(design, alone, np.square(target).mean())
     effects = inverse @ alone
 
     # One inverse gives every partner's residuals on all the other partners.
@@ -150,12 +150,12 @@ def _regress(codes: Codes, relations: Floats, agent: int) -> Floats:
     crowd_part -= (present @ crowd.T / met[:, None])[:, :, None] * (present @ own_way.T)[:, None]
     lopsided = design @ following.T @ basis + crowd_part.reshape(alone.shape)
 
-    # The agent's chances at each event, fitted without the partner under test, and shrunk (as by
-    # James and Stein) so that fitted noise does not pass for certainty.
+    # The agent's chances at each event, fitted without the partner under test, and shrunk until
+    # they vary no more than the signal does, so that fitted noise does not pass for certainty.
     fitted = basis @ effects.T @ design
-    freedom = n_dimensions * (len(design) - ridge * np.trace(inverse))
+    freedom = n_dimensions * (len(design) - ridge @ np.diag(inverse))
     noise = freedom * np.square(choice - fitted).sum() / max(target.size - freedom, 1)
-    trust = max(0, 1 - noise / max(np.square(fitted - following).sum(), 1e-12))
+    trust = max(0, 1 - noise / max(np.square(fitted - following).sum(), 1e-12)) ** 0.5
     chances = (-trust * basis @ effects.reshape(by_partner).mT) @ residuals
     chances += preferences[:, None] + following + trust * (fitted - following)
     usual = np.broadcast_to(preferences[:, None], (1, *choice.shape))
@@ -170,6 +170,21 @@ def _regress(codes: Codes, relations: Floats, agent: int) -> Floats:
         (pairwise,), _ = tail_scores(plain[None], lift @ predictors, usual, preferences)
         out[:, row, partners] = count, deviation, part, whole, net, pairwise
     return out
+
+
+def _ridge_inverse(design: Floats, alone: Floats, variance: float) -> tuple[Floats, Floats]:
+    """The penalised inverse Gram matrix, and its penalties.
+
+    Partners that matter in a first fit are hardly penalised, so nothing leaks past them; the
+    others are shrunk, which saves events, but less so where short data cannot tell them apart.
+    """
+    (n_predictors, n_events), n_dimensions = design.shape, alone.shape[1]
+    most = min(MOST_RIDGE, 12 * (n_events / n_predictors) ** 2) / (n_dimensions + 1)
+    gram = design @ design.T
+    first_fit = np.linalg.solve(gram + most / 10 * np.eye(n_predictors), alone)
+    strength = np.square(first_fit).reshape(-1, n_dimensions**2).mean(axis=1)
+    ridge = np.repeat(1 / (2 * strength / variance + 1 / most), n_dimensions)
+    return np.linalg.inv(gram + np.diag(ridge)), ridge
 
 
 def _fit_to_crowd(choice: Floats, shares: Floats, crowd_size: Floats) -> Floats:
@@ -207,13 +222,19 @@ def _pair_scores(by_direction: Floats) -> tuple[Floats, Floats]:
 def _common_share(z: Floats, shift: Floats) -> float:
     """How much of what lopsided events could explain they do explain, from 0 to 1.
 
-    Events that sway everyone lift every pair's score by its `shift`, and links lift only some. So
-    take off the share that brings the lower quartile of scores a standard error below a normal's.
+    Events that sway everyone lift every pair's score by its `shift`, and links lift only some: so
+    find the share that centres the pairs that look unlinked. Unless that is clearly under a half,
+    the events may be all there is, and are given the whole.
     """
-    unlinked = (shift > 1e-9) & (z - shift < 2)
-    z, shift = z[unlinked], shift[unlinked]
+    z, shift = z[shift > 1e-9], shift[shift > 1e-9]
     if not len(z):
         return 1.0
-    standard_error = 1.36 * np.linalg.norm(shift) / shift.sum()
-    shares = (z - ndtri(0.25) + standard_error) / shift
-    return float(np.clip(np.quantile(shares, 0.25, weights=shift, method="inverted_cdf"), 0, 1))
+    share = max(0, np.quantile(z / shift, 0.25, weights=shift, method="inverted_cdf"))
+    for _ in range(10):
+        left = z - share * shift
+        weights = shift * (left < UNLINKED_BELOW)
+        information = weights @ shift
+        if information < 1:
+            return 1.0
+        share = max(0, share + weights @ np.maximum(left, -UNLINKED_BELOW) / information)
+    return float(share) if share + 2 / np.sqrt(information) < 0.5 else 1.0

@@ -65,11 +65,12 @@ def _saddlepoints(
                     second += law[used, k] * drop[used, k] ** 2
                 headroom += first
                 variance += second - first**2
-                step = max(step, top - bottom)
+                step += (top - bottom) * (second - first**2)
                 used += 1
         if variance < LEAST_VARIANCE:
             continue
         deviation[j] = math.sqrt(variance)
+        step /= variance  # the typical range of one event's weights
         for case in range(len(excess)):
             if excess[case, j] >= NORMAL_BELOW * deviation[j]:
                 gap = max(headroom - excess[case, j], 0.0)
@@ -94,7 +95,7 @@ def _solve(law: Floats, drop: Floats, gap: float, tilt: float, step: float) -> t
             mean += first / total
             variance += second / total - (first / total) ** 2
         root = math.sqrt(max(-2 * (tilt * gap + log_total), 1e-12))
-        # Daniels' lattice form with the widest step: the tail includes the observed value.
+        # Daniels' lattice form, so that the tail includes the observed value.
         curvature = -math.expm1(-tilt * step) / step * math.sqrt(max(variance, 0.0))
         if (mean - gap) ** 2 <= 1e-6 * variance:
             break
