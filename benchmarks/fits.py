@@ -85,8 +85,8 @@ def fastest_peer(matrix, model):
             error = error_of(run(), matrix)
             if error < 1e-4:
                 seconds = best_time(run, 1, warm=False)
-                if seconds < 0.5:
-                    seconds = min(seconds, best_time(run, 4, warm=False))
+                if seconds < 0.2:
+                    seconds = min(seconds, best_time(run, 14, warm=False))
                 results.append((seconds, name, error))
     return min(results)
 
@@ -122,7 +122,7 @@ def main(models):
             continue
         matrix = matrix[matrix.sum(axis=1) > 0][:, matrix.sum(axis=0) > 0]
         run = partial(ours, matrix, model)
-        seconds = best_time(run, 5)
+        seconds = best_time(run, 15)
         peer_seconds, peer, error = fastest_peer(matrix, model)
         print_row(
             model,

@@ -109,7 +109,9 @@ def test_degrees_alone_are_accepted_exactly_when_a_matrix_has_them():
             continue
         if (agents, events) in real:
             model = reconstruct(agents, events, model="bicm")
-            assert np.array_equal(model.link_probabilities(), chances(real[agents, events]))
+            cells, p = real[agents, events], model.link_probabilities()
+            assert np.array_equal(p, chances(cells))
+            assert model.log_likelihood == pytest.approx(np.log(np.where(cells, p, 1 - p)).sum())
         else:
             with pytest.raises(ValueError, match="No matrix has these degrees"):
                 reconstruct(agents, events, model="bicm")

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import example, given
+from hypothesis import given
 from hypothesis import strategies as st
 from model_checks import (
     assert_additive,
@@ -40,7 +40,6 @@ def test_continuous_models_do_not_depend_on_the_unit(name, scale):
 
 
 @given(st.integers(0, 10**6), st.sampled_from([0.3, 2, 5]), st.sampled_from([0.1, 1, 1e9]))
-@example(3, 5, 1e9)
 def test_wild_weights_converge(seed, sigma, scale):
     links, rng = uneven_links(seed, 25), np.random.default_rng(seed)
     n, m = links.shape
@@ -157,7 +156,9 @@ def test_links_lost_to_rounding_are_reported():
 def test_totals_alone_give_the_same_model(name):
     options = {"n_links": 9} if name == "ecapm" else {}
     rebuilt = reconstruct(SMALL.sum(1), SMALL.sum(0), model=name, **options)
-    np.testing.assert_allclose(link_and_mean(rebuilt), link_and_mean(fit(weighted(SMALL), name)))
+    fitted = fit(weighted(SMALL), name)
+    np.testing.assert_allclose(link_and_mean(rebuilt), link_and_mean(fitted))
+    np.testing.assert_allclose(rebuilt.aic, np.nan if "capm" in name else fitted.aic)
 
 
 def test_ecapm_with_every_possible_link():

@@ -28,7 +28,7 @@ def compare_models(*models: Model) -> pd.DataFrame:
     observed = []
     for model in models:
         if model.data is None:
-            raise ValueError("A reconstruction has no likelihood. Use fit(data, ...).")
+            raise ValueError("Only models of the same data compare. Use fit(data, ...).")
         observed.append(model.data.binary() if model.likelihood_of == "links" else model.data)
     first = observed[0]
     if any(data.shape != first.shape or (data.matrix != first.matrix).nnz for data in observed):

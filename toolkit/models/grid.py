@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from bilink._checks import check_memory
+from bilink._compile import vector_kernel
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
@@ -29,6 +30,10 @@ class Grid:
     agent_sizes: Floats
     event_sizes: Floats
     targets: Floats
+
+    def __post_init__(self) -> None:
+        for array in vars(self).values():
+            array.flags.writeable = False
 
     @classmethod
     def of(cls, agent_totals: Floats, event_totals: Floats, *, merge: bool = True) -> "Grid":
@@ -63,11 +68,15 @@ class Grid:
 
     def totals(self, cells: Floats) -> Floats:
         """The sum over the cells of one node of each class."""
-        return np.concatenate([cells @ self.event_sizes, self.agent_sizes @ cells], axis=-1)
+        stacked = np.ascontiguousarray(cells).reshape(-1, *self.shape)
+        stacked.flags.writeable = False  # a read-only view always, so that it compiles once
+        sums = np.zeros((len(stacked), sum(self.shape)))
+        _add_totals(stacked, self.agent_sizes, self.event_sizes, sums)
+        return sums.reshape(*cells.shape[:-2], -1)
 
     def total(self, cells: Floats) -> float:
         """The sum over all cells."""
-        return float(self.agent_sizes @ cells @ self.event_sizes)
+        return float(dot(self.agent_sizes, self.totals(cells)[: len(self.agent_sizes)]))
 
     def cells_of(self, matrix: csr_array) -> Integers:
         """The flat position on the grid of each stored entry."""
@@ -78,6 +87,24 @@ class Grid:
     def count(self, cells: Integers) -> Integers:
         """How many of these flat positions fall in each cell."""
         return np.bincount(cells, minlength=self.shape[0] * self.shape[1]).reshape(self.shape)
+
+
+@vector_kernel
+def _add_totals(cells: Floats, agent_sizes: Floats, event_sizes: Floats, out: Floats) -> None:
+    """Both layers in one pass, and not by BLAS, whose threads crawl on a busy machine."""
+    rows = len(agent_sizes)
+    for k in range(len(cells)):
+        for i in range(rows):
+            row, size, events_out, total = cells[k, i], agent_sizes[i], out[k, rows:], 0.0
+            for t in range(len(row)):
+                total += row[t] * event_sizes[t]
+                events_out[t] += row[t] * size
+            out[k, i] = total
+
+
+def dot(first: Floats, second: Floats) -> np.float64:
+    """The sum of products, on one thread."""
+    return np.float64((first * second).sum())
 
 
 def relative_error(fitted: Floats, targets: Floats) -> float:

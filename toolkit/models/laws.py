@@ -21,6 +21,10 @@ class Links:
     link: Floats
     empty: Floats
 
+    def __post_init__(self) -> None:
+        for array in vars(self).values():
+            array.flags.writeable = False
+
     def mean(self) -> Floats:
         return self.link
 

@@ -45,10 +45,6 @@ class Model:
     _law: Links
     _notes: tuple[str, ...] = ()
 
-    def __post_init__(self) -> None:
-        for array in (*vars(self._grid).values(), *vars(self._law).values()):
-            array.flags.writeable = False
-
     @property
     def agents(self) -> "pd.Index[Any]":
         """The labels of the rows."""
@@ -92,14 +88,25 @@ class Model:
 
     @cached_property
     def log_likelihood(self) -> float:
-        """The natural log of the data's probability or density; NaN for a reconstruction."""
-        if self.data is None:
+        """The natural log of the data's probability or density.
+
+        Totals alone decide it, except under "mecapm" and "ecapm", whose reconstructions give NaN.
+        """
+        sizes, law = self._grid.cell_sizes().ravel(), self._law
+        if self.data is not None:
+            cells, values = self._observed(self.data.matrix)
+            gaps = sizes - self._grid.count(cells).ravel()
+            of_links = law.log_probability(cells, values).sum()
+        elif self.name in ("mecapm", "ecapm"):
             return float("nan")
-        cells, values = self._observed(self.data.matrix)
-        gaps = (self._grid.cell_sizes() - self._grid.count(cells)).ravel()
+        else:  # it is linear in the constraints, so the mean matrix stands in for the data
+            cells, gaps = np.flatnonzero(law.link), sizes * law.empty.ravel()
+            link = law.link.take(cells)
+            of_links = (
+                sizes[cells] * link @ law.log_probability(cells, law.mean().take(cells) / link)
+            )
         gapped = np.flatnonzero(gaps)
-        of_gaps = gaps[gapped] @ self._law.log_empty(gapped)
-        return float(of_gaps + self._law.log_probability(cells, values).sum())
+        return float(of_links + gaps[gapped] @ law.log_empty(gapped))
 
     @property
     def aic(self) -> float:
@@ -146,7 +153,7 @@ class Model:
         """
         check_choice("layer", layer, ("agents", "events"))
         side = int(layer == "events")
-        classes = self.classes()[side]
+        classes = self._grid.event_class if side else self._grid.agent_class
 
         def expected(cells: Floats) -> Floats:
             return self._grid.split(self._grid.totals(cells))[side].ravel()[classes]
@@ -249,6 +256,7 @@ class Model:
         ]
         if self.data is not None:
             lines[-1] += f"; observed {self.data.n_links:,}"
+        if not np.isnan(self.log_likelihood):
             lines.append(
                 f"log-likelihood {self.log_likelihood:,.1f} ({self.likelihood_of}), "
                 f"AIC {self.aic:,.1f}, parameters {self.n_parameters:,}"

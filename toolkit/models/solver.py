@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bilink._compile import vector_kernel
-from bilink.models.grid import Floats, Grid, relative_error
+from bilink.models.grid import Floats, Grid, dot, relative_error
 
 TOLERANCE = 1e-11
 _MOST_STEPS = 300
@@ -57,7 +57,7 @@ def solve(
     with np.errstate(all="ignore"):
         family(natural, moments)
         objective = grid.total(moments.log_partition)
-        noise = _ROUNDING * (grid.total(np.abs(moments.log_partition)) + sizes.sum())
+        noise = _ROUNDING * (grid.total(np.abs(moments.log_partition, out=trial[0])) + sizes.sum())
         for _ in range(_MOST_STEPS):
             fitted = grid.totals(moments.mean)
             residual = relative_error(fitted, grid.targets)
@@ -65,8 +65,8 @@ def solve(
                 break
             accuracy = min(0.1, max(residual, 0.01 * TOLERANCE / residual))
             step = _newton_step(grid, moments, fitted, sizes, accuracy)
-            gain = np.vdot(sizes * grid.targets, step)
-            slope = np.vdot(sizes * (fitted - grid.targets), step)
+            gain = dot(sizes * grid.targets, step)
+            slope = dot(sizes * (fitted - grid.targets), step)
             for length in 0.5 ** np.arange(_MOST_HALVINGS):
                 np.add(*grid.split(length * step), out=trial)
                 trial += natural
@@ -90,27 +90,28 @@ def _newton_step(
     curvature = grid.totals(diagonal) + (grid.totals(coupling**2) if sign > 0 else 0)
     free = curvature > (_ROUNDING * fitted) ** 2
     curvature *= sizes
-    # A total far below its target would overshoot: damp it by as much as it falls short.
+    # A total far below its target would overshoot, so damp it. Damping any nearer would stall a
+    # row and a column that one cell dominates.
     damping = np.where(free, curvature * np.maximum(grid.targets / fitted - 1.5, _RIDGE), 0)
     scale = np.where(free, 1 / (curvature + damping), 0)
 
     step = np.zeros_like(fitted)
     remainder = sizes * (grid.targets - fitted)
     direction = scale * remainder
-    error = np.vdot(remainder, direction)
+    error = dot(remainder, direction)
     goal = max(accuracy**2 * error, np.sum(scale * (_ROUNDING / 10 * sizes * fitted) ** 2))
     for _ in range(_MOST_PRODUCTS):
         product = damping * direction
         _add_hessian_product(
             diagonal, coupling, sign, grid.agent_sizes, grid.event_sizes, direction, product
         )
-        bend = np.vdot(direction, product)
+        bend = dot(direction, product)
         if not bend > 0:
             break
         step += error / bend * direction
         remainder -= error / bend * product
         scaled = scale * remainder
-        previous, error = error, np.vdot(remainder, scaled)
+        previous, error = error, dot(remainder, scaled)
         if error <= goal:
             break
         direction = scaled + error / previous * direction

@@ -25,8 +25,8 @@ def typed_bicm(totals: Totals) -> Solution:
     counts = _counts_on(grid, matrix, n_types)
     seen = np.concatenate([counts > 0, [counts.sum(axis=0) < grid.cell_sizes()]])
     chances = _fit_outcomes(grid, seen)
-    law = Types(np.minimum(chances[:-1].sum(axis=0), 1), chances[-1], chances[:-1])
-    law.link[law.empty == 0] = 1
+    link = np.where(chances[-1] > 0, np.minimum(chances[:-1].sum(axis=0), 1), 1)
+    law = Types(link, chances[-1], chances[:-1])
     residual = relative_error(grid.totals(law.chances), grid.targets[:-1])
     return Solution(grid, law, residual, n_types * totals.n_free)
 

@@ -111,7 +111,8 @@ def _capm_weights(grid: Grid) -> Floats:
 
 
 def _with_geometric_weights(grid: Grid, mean: Floats, totals: Totals) -> Solution:
-    empty = 1 / (1 + mean)
+    empty = 1 + mean
+    np.reciprocal(empty, out=empty)
     residual = relative_error(grid.totals(mean), grid.targets[0])
     return Solution(grid, WholeWeights(mean * empty, empty, mean), residual, totals.n_free)
 

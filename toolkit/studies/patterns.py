@@ -78,6 +78,9 @@ def nestedness(
 ) -> Ensemble:
     """The data's NODF against its values in samples of the model.
 
+    BiCM samples have more uneven degrees than the data, which raises their NODF. There `p_value`
+    is conservative, and a negative z-score is no evidence against nestedness.
+
     >>> import bilink
     >>> nestedness(bilink.fit(bilink.datasets.davis(), "birg"), draws=200).p_value < 0.05
     True
