@@ -28,9 +28,14 @@ class Finding(NamedTuple):
 
 
 def _display(html: str, text: str) -> None:
+    html = html.replace(" = ", "&nbsp;=&nbsp;")
     # The classes stop Jupyter from reading dollar signs in labels as formulas.
     html = f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
     _show({"text/html": html, "text/plain": text}, raw=True)
+
+
+def _holds_numbers(column: "pd.Series[Any]") -> bool:
+    return column.dtype.kind in "iuf" or bool(column.astype(str).str.endswith("%").all())
 
 
 class Report:
@@ -100,8 +105,8 @@ class Report:
         shown = frame.head(most).rename(columns=lambda name: str(name).replace("_", " "))
         texts = shown.astype(object).map(number)
         aligned = [
-            ' class="number"' * bool(place and column.str.match(r"-?[\d,.e%-]+$|n/a$").all())
-            for place, (_, column) in enumerate(texts.items())
+            ' class="number"' * bool(place and _holds_numbers(column))
+            for place, (_, column) in enumerate(shown.items())
         ]
 
         def row(tag: str, values: Any) -> str:
@@ -143,7 +148,6 @@ class Report:
         for name, result in self._kept.items():
             if isinstance(result, Network):
                 prefix = "" if name == "network" else f"{name}_"
-                result.save(target / f"{name}.graphml")
                 result.save(target / f"{prefix}edges.csv")
                 result.save(target / f"{prefix}nodes.csv", table="nodes")
             else:

@@ -1,7 +1,8 @@
 """An executed notebook as one HTML page that asks nothing of the network."""
 
+import base64
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -11,18 +12,19 @@ from typing import Any
 import jinja2
 import mistune
 import vl_convert
-from latex2mathml.converter import convert as to_mathml
 from markupsafe import Markup, escape
 from nbformat import NotebookNode
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
+from ziamath.zmath import Latex
 
 from bilink.notebooks.parameters import spelt
 from bilink.notebooks.wording import count, number
 
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _WIDGET_STATE = "application/vnd.jupyter.widget-state+json"
+_CODE_FORMAT = HtmlFormatter(cssclass="code")
 _HEADING = re.compile(r"<h2>(.*?)</h2>")
 
 _pages = jinja2.Environment(
@@ -32,7 +34,7 @@ _pages = jinja2.Environment(
     lstrip_blocks=True,
 )
 _pages.filters |= {"count": count, "number": number, "spelt": spelt}
-_bundling = Lock()
+_bundling, _typesetting = Lock(), Lock()
 _bundle = cache(vl_convert.javascript_bundle)
 
 
@@ -59,7 +61,7 @@ def to_html(notebook: NotebookNode, summary: Mapping[str, Any]) -> str:
     """
     saved = notebook.metadata.get("widgets", {}).get(_WIDGET_STATE, {}).get("state", {})
     page = _Page(saved)
-    blocks = [page.cell(cell) for cell in _cells_to_show(notebook)]
+    blocks = [block for cells in _sections(notebook) for block in page.section(cells)]
     contents: list[Markup] = []
 
     def anchored(heading: re.Match[str]) -> str:
@@ -81,27 +83,35 @@ def to_html(notebook: NotebookNode, summary: Mapping[str, Any]) -> str:
     )
 
 
-def _cells_to_show(notebook: NotebookNode) -> Iterator[NotebookNode]:
+def _sections(notebook: NotebookNode) -> list[list[NotebookNode]]:
     sections: list[list[NotebookNode]] = []
     for cell in notebook.cells:
+        if "injected-parameters" in cell.metadata.get("tags", []):  # it holds local paths
+            continue
         if not sections or (cell.cell_type == "markdown" and cell.source.startswith("## ")):
             sections.append([])
-        if "injected-parameters" not in cell.metadata.get("tags", []):  # it holds local paths
-            sections[-1].append(cell)
-    for cells in sections:
-        optional = bool(cells) and "optional" in cells[0].metadata.get("tags", [])
-        if not optional or any(cell.get("outputs") for cell in cells):
-            yield from cells
+        sections[-1].append(cell)
+    return sections
+
+
+def _formula(latex: str, *, inline: bool) -> str:
+    """A drawing of the formula: MathML would depend on the fonts that the reader has."""
+    try:
+        with _typesetting:  # formulas share one open font file
+            drawing = Latex(latex, size=18 if inline else 20, inline=inline)
+            svg, depth = drawing.svg(), drawing.getyofst() - drawing.margin
+    except Exception:  # it may be only text between two dollar signs, and ziamath raises anything
+        return str(escape(f"${latex}$"))
+    image = Markup('<img src="data:image/svg+xml;base64,{}" alt="{}" style="vertical-align:{}px">')
+    shown = image.format(base64.b64encode(svg.encode()).decode(), latex, round(depth, 1))
+    return str(shown) if inline else f'<div class="formula">{shown}</div>'
 
 
 def _markdown(text: str) -> str:
     convert = mistune.create_markdown(escape=False, plugins=["table", "math"])
     renderer: Any = convert.renderer
-    renderer.register("inline_math", lambda _, latex: to_mathml(latex))
-    renderer.register(
-        "block_math",
-        lambda _, latex: f'<div class="formula">{to_mathml(latex, display="block")}</div>',
-    )
+    renderer.register("inline_math", lambda _, latex: _formula(latex, inline=True))
+    renderer.register("block_math", lambda _, latex: _formula(latex, inline=False))
     return str(convert(text))
 
 
@@ -113,11 +123,16 @@ class _Page:
     figures: list[dict[str, Any]] = field(default_factory=list)
     sources: dict[str, int] = field(default_factory=dict)  # widgets of one kind share their code
 
-    def cell(self, cell: NotebookNode) -> str:
-        if cell.cell_type != "code":
-            return _markdown(cell.source) if cell.cell_type == "markdown" else ""
-        code = highlight(cell.source, PythonLexer(), HtmlFormatter(cssclass="code"))
-        return "\n".join([code, *map(self._output, cell.outputs)])
+    def section(self, cells: list[NotebookNode]) -> list[str]:
+        blocks, needed = [], "optional" not in cells[0].metadata.get("tags", [])
+        for cell in cells:
+            if cell.cell_type == "markdown":
+                blocks.append(_markdown(cell.source))
+            elif cell.cell_type == "code":
+                outputs = [self._output(output) for output in cell.outputs]
+                needed |= any(outputs)
+                blocks += [highlight(cell.source, PythonLexer(), _CODE_FORMAT), *outputs]
+        return blocks if needed else []
 
     def _output(self, output: NotebookNode) -> str:
         data = output.get("data", {})
@@ -143,6 +158,8 @@ class _Page:
             return f"<figure>{picture or data['image/svg+xml']}</figure>"
         if marked_up := data.get("text/markdown") or data.get("text/latex"):
             return _markdown(marked_up)
+        if _WIDGET_VIEW in data:  # a control or a progress bar, of no use without its kernel
+            return ""
         text = plain_text(output.get("text") or data.get("text/plain", ""))
         return f"<pre>{escape(text)}</pre>" if text.strip() else ""
 

@@ -33,11 +33,10 @@ class _ThisInterpreter(AsyncKernelManager):
 
     @property
     def kernel_spec(self) -> KernelSpec:
-        launch = ["-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=ERROR"]
+        launch = ["-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=CRITICAL"]
         return KernelSpec(
             argv=[sys.executable, "-Xfrozen_modules=off", *launch],
             language="python",
-            env={"TQDM_DISABLE": "1"},
             metadata={"supported_encryption": "curve"},
         )
 

@@ -126,7 +126,7 @@ def declared(source: str) -> dict[str, Parameter]:
             raise ValueError(f"The default of the parameter {name} must be a constant.") from None
         kind = type(default).__name__
         if isinstance(line, ast.AnnAssign):
-            kind = ast.unparse(line.annotation)
+            kind = ast.unparse(line.annotation).strip("'")
         comment = lines[(line.end_lineno or 0) - 1][line.end_col_offset :].decode()
         found[name] = Parameter(name, kind, default, comment.strip(" #"))
     return found

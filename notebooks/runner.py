@@ -66,10 +66,14 @@ class Run:
     def _record(self) -> dict[str, Any]:
         declared = self.template.parameters
         values = {name: p.default for name, p in declared.items()} | self.parameters
-        files = [name for name in self.parameters if declared[name].kind == "File" and values[name]]
-        inputs = [entry for name in files for entry in _hashes(name, Path(values[name]))]
+        files = {
+            name: self.template.path.parent / Path(value).expanduser()  # a default may be relative
+            for name, value in values.items()
+            if value and declared[name].kind == "File"
+        }
+        inputs = [entry for name, path in files.items() for entry in _hashes(name, path)]
         # Reports are passed on, and the folders of this machine are nobody else's business.
-        values |= {name: Path(values[name]).name for name in files}
+        values |= {name: path.name for name, path in files.items()}
         versions = {name: version(name) for name in _PACKAGES}
         return {
             "report": self.template.name,

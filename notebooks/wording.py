@@ -17,16 +17,27 @@ def number(value: object) -> str:
         return str(value)
     if isinstance(value, Integral) or 100 <= abs(float(value)) < 1e12:
         return f"{float(value):,.0f}"
-    return f"{float(value):.3g}".replace("e-0", "e-").replace("e+", "e")
+    digits = f"{float(value):.3g}"
+    digits = digits if float(digits) == value else f"{float(value):#.3g}".removesuffix(".")
+    return digits.replace("e-0", "e-").replace("e+", "e")
 
 
 def count(n: float, noun: str, plural: str = "") -> str:
     """A number with its noun.
 
     >>> count(1, "link"), count(2500, "link"), count(0, "party", "parties")
-    ('1 link', '2,500 links', '0 parties')
+    ('1 link', '2,500 links', 'no parties')
     """
-    return f"{number(n)} {noun if n == 1 else plural or noun + 's'}"
+    return f"{number(n) if n else 'no'} {noun if n == 1 else plural or noun + 's'}"
+
+
+def some(n: int) -> str:
+    """A count that stands for its noun.
+
+    >>> some(0), some(1200)
+    ('none', '1,200')
+    """
+    return f"{n:,}" if n else "none"
 
 
 def percent(part: float, whole: float = 1) -> str:
@@ -40,6 +51,15 @@ def percent(part: float, whole: float = 1) -> str:
     if 0 < share < 0.1 or 99.9 < share < 100:
         return "under 0.1%" if share < 1 else "over 99.9%"
     return f"{share:.1f}%" if 0 < share < 1 or 99 < share < 100 else f"{share:.0f}%"
+
+
+def p_value(p: float) -> str:
+    """A p-value with its name; one that has underflowed is not called zero.
+
+    >>> p_value(0.04321), p_value(0.0)
+    ('p = 0.0432', 'p < 1e-100')
+    """
+    return "p < 1e-100" if p < 1e-100 else f"p = {number(p)}"
 
 
 def join(items: Iterable[object], most: int = 6) -> str:

@@ -116,7 +116,7 @@ def report_changes(report: Report, net: Network, earlier: File) -> None:
         "between": agent_names(net.nodes, top["source"]),
         "and": agent_names(net.nodes, top["target"]),
         "sign": np.where(top["sign"] > 0, "positive", "negative"),
-        "log\u2081\u2080 p": [f"{value:.1f}" for value in top["log10_p"]],
+        "log\u2081\u2080 p": top["log10_p"].to_numpy(),
     }
     caption = "The strongest links gained and lost among those who are in both runs."
     report.table(pd.DataFrame(shown), caption)

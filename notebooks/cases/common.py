@@ -14,13 +14,15 @@ from bilink._checks import listing
 from bilink.data.labels import find_column
 from bilink.notebooks.article import Finding
 from bilink.notebooks.parameters import Date, File, Names, as_names
-from bilink.notebooks.wording import count, join, number, percent
+from bilink.notebooks.wording import count, join, p_value, percent, some
+from bilink.widgets._graph import MOST_EDGES, MOST_NODES
 
 MIXTURE = "hypergeometric-binomial"
+_NULL_NAMES = {MIXTURE: "mixture", "bicm": "BiCM"}
 ALPHAS = (1e-10, 1e-8, 1e-6, 1e-4, 1e-2, 0.1)
 
 
-def refuse_without_file(file: File, **parameters: object) -> None:
+def refuse_without_file(file: object, **parameters: object) -> None:
     """Settings for a file, but no file: running the example instead would mislead."""
     if file is None and (given := [name for name, value in parameters.items() if value]):
         raise ValueError(f"Set the parameter file too: {join(given)} can only describe a file.")
@@ -106,9 +108,10 @@ def type_shares(data: Bipartite) -> str:
 
 
 def agent_names(attributes: pd.DataFrame, labels: Any) -> list[str]:
-    """Agents as a reader knows them: by their attribute `name`, if they have one."""
+    """Agents as a reader knows them: by their `name` and `party`, if they have them."""
     names = attributes["name"].dropna().to_dict() if "name" in attributes else {}
-    return [str(names.get(label, label)) for label in labels]
+    party = attributes["party"].dropna().to_dict() if "party" in attributes else {}
+    return [f"{names.get(at, at)}{f' ({party[at]})' if at in party else ''}" for at in labels]
 
 
 def signs(net: Network) -> tuple[int, int]:
@@ -130,28 +133,27 @@ def links_in_words(net: Network) -> str:
 
 def on_network(net: Network, agents: str) -> Finding:
     edges, n_agents = net.edges, len(net.agents)
+    null = _NULL_NAMES.get(net.null, f"{net.null} null")
     tested = f"{count(net.n_tests, 'test')} at \u03b1 = {net.alpha:g}"
     tested += f" with {bilink.CORRECTIONS[net.correction]}"
     if edges.empty:
         return Finding(
             "network",
-            f"No pair of the {n_agents:,} {agents} overlaps more than the {net.null} null allows.",
-            f"None of the {tested} passed. That is an absence of evidence: few events give the "
-            "test little power.",
+            f"No pair of the {n_agents:,} {agents} overlaps more than the {null} allows.",
+            f"None of the {tested} passed. That is an absence of evidence, and no proof of "
+            "independence.",
         )
     linked = int((net.nodes["degree"] > 0).sum())
     among = f"all {linked:,}" if linked == n_agents else f"{linked:,} of the {n_agents:,}"
     share = percent(len(edges), n_agents * (n_agents - 1) / 2)
     detail = f"That is {share} of all pairs, after {tested}. "
     firm = int((edges["p_adjusted"] <= net.alpha / 1000).sum())
-    detail += (
-        f"Of these links, {percent(firm, len(edges))} would pass a level 1,000 times stricter."
-    )
+    detail += f"At a level 1,000 times stricter, {some(firm)} would remain."
     if both := int(edges["ambivalent"].sum()):
         detail += (
             f" Both tests were passed by {count(both, 'pair')}; the smaller p-value sets the sign."
         )
-    conclusion = f"The {net.null} null validates {links_in_words(net)} among {among} {agents}."
+    conclusion = f"The {null} validates {links_in_words(net)} among {among} {agents}."
     return Finding("network", conclusion, detail)
 
 
@@ -215,9 +217,9 @@ def on_reference(table: pd.DataFrame, alpha: float) -> Finding:
         "reference",
         f"The mixture and the per-type tests {verdict}: at {at} the Jaccard index of their links "
         f"is {jaccard:.2f}.",
-        f"They share {count(int(both), 'link')}; the mixture alone finds {mixture:,.0f} and the "
-        f"per-type tests alone {per_type:,.0f}. Across the levels shown, the index lies between "
-        f"{table['jaccard'].min():.2f} and {table['jaccard'].max():.2f}.",
+        f"They share {count(int(both), 'link')}; the mixture alone finds {some(int(mixture))} "
+        f"and the per-type tests alone {some(int(per_type))}. Across the levels shown, the index "
+        f"lies between {table['jaccard'].min():.2f} and {table['jaccard'].max():.2f}.",
     )
 
 
@@ -233,7 +235,7 @@ def strongest_links(net: Network, most: int = 8) -> pd.DataFrame:
             "sign": np.where(top["sign"] > 0, "positive", "negative"),
             "observed": top["observed"].to_numpy(),
             "expected": top["expected"].to_numpy(),
-            "log\u2081\u2080 p": [f"{value:.1f}" for value in top["log10_p"]],
+            "log\u2081\u2080 p": top["log10_p"].to_numpy(),
         }
     )
     return table if is_signed(net) else table.drop(columns="sign")
@@ -265,8 +267,8 @@ def parts(net: Network, of: str, by: str | None) -> pd.DataFrame:
         counts.columns = pd.Index(["part", "value", "n"])
         size = sizes.reindex(counts["part"]).to_numpy()
         overall = nodes[by].value_counts().reindex(counts["value"]).to_numpy()
-        p_value = bilink.overlap_pvalue(counts["n"].to_numpy(), len(nodes), size, overall)
-        counts = counts.assign(share=counts["n"] / size, overall=overall / len(nodes), p=p_value)
+        chance = bilink.overlap_pvalue(counts["n"].to_numpy(), len(nodes), size, overall)
+        counts = counts.assign(share=counts["n"] / size, overall=overall / len(nodes), p=chance)
         best = counts.sort_values("p", kind="stable").groupby("part").head(1).set_index("part")
         table = table.assign(
             leans_to=best["value"],
@@ -283,7 +285,8 @@ def readable_parts(table: pd.DataFrame) -> pd.DataFrame:
     shown = table.assign(**{name: table[name].map(percent) for name in shares})
     if "leans_to" not in shown:
         return shown
-    return shown.drop(columns="best_linked").assign(leans_to=shown["leans_to"].map(str))
+    shown = shown.drop(columns="best_linked").assign(leans_to=shown["leans_to"].map(str))
+    return shown.rename(columns={"leans_to": "most over-represented"})
 
 
 def on_parts(table: pd.DataFrame, agents: str, by: str | None, alpha: float) -> Finding | None:
@@ -293,26 +296,33 @@ def on_parts(table: pd.DataFrame, agents: str, by: str | None, alpha: float) -> 
     plural = "communities" if of == "community" else "components"
     conclusion = f"The linked {agents} form {count(len(table), of, plural)}"
     if len(table) > 1:
-        conclusion += f", the largest with {percent(sizes.max(), sizes.sum())} of them"
+        conclusion += f", the largest of {sizes.max():,}"
     if "leans_to" not in table:
         return Finding(of, f"{conclusion}.")
     leaning = table[table["p_adjusted"] <= alpha].sort_values("p_adjusted", kind="stable")
     if leaning.empty:
         return Finding(of, f"{conclusion}; none leans to one {by} by more than chance.")
     top, verb = leaning.iloc[0], "leans" if len(leaning) == 1 else "lean"
+    some_of = "all" if 1 < len(leaning) == len(table) else f"{len(leaning):,}"
     return Finding(
         of,
-        f"{conclusion}; {len(leaning):,} {verb} to one {by} by more than chance.",
+        f"{conclusion}; {some_of} {verb} to one {by} by more than chance.",
         f"The clearest case is {of} {top[of]}, in which \u201c{top['leans_to']}\u201d makes up "
         f"{percent(top['share'])}, against {percent(top['share_overall'])} of all {agents} "
-        f"(adjusted p = {number(top['p_adjusted'])}).",
+        f"(adjusted {p_value(top['p_adjusted'])}).",
     )
+
+
+def why_not_drawn(net: Network) -> str:
+    """Why the network cannot be drawn, or nothing if it can."""
+    too_large = len(net.agents) > MOST_NODES or len(net.edges) > MOST_EDGES
+    return "The network is too large to draw; its links are saved as a table." * too_large
 
 
 def network_caption(net: Network, color: str | None) -> str:
     lines = "Solid blue lines are positive links and dashed orange lines negative ones. "
     return (
-        f"The validated network, coloured by {color or 'community'}. {lines * is_signed(net)}"
+        f"The validated network, coloured by {color or 'community'}. {lines * (signs(net)[1] > 0)}"
         "Nodes are drawn together by their positive links. Click a node or a link to inspect it, "
         "and move the slider to keep only the strongest links."
     )

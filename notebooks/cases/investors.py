@@ -1,5 +1,7 @@
 """The data and findings of the `investors` report."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -10,8 +12,6 @@ from bilink.notebooks.article import Finding
 from bilink.notebooks.cases import common
 from bilink.notebooks.parameters import Date, File, Names, Text, as_names
 from bilink.notebooks.wording import count, percent
-
-SIMULATED_INVESTORS = 6000
 
 
 def load(
@@ -37,17 +37,20 @@ def load(
     >>> load(end="2020-01")[1].types
     ('b', 's', 'bs')
     """
-    common.refuse_without_file(file, side=side, quantity=quantity, attributes=attributes)
+    common.refuse_without_file(
+        file, side=side, quantity=quantity, security=security, attributes=attributes
+    )
+    described: Any
     if file is None:
         name, described = "Simulated market", ["category", "group"]
-        trades = bilink.datasets.market_volumes(seed, n_investors=SIMULATED_INVESTORS, min_days=4)
+        trades = bilink.datasets.market_volumes(seed, min_days=7)
     else:
         name, trades = (
             common.source_name(file, where),
             bilink.read_table(file, text=as_names(agent)),
         )
         usual = [column for column in trades if str(column).casefold() == "category"]
-        described = [category] if category else usual
+        described = [category] if category else usual or None
     single = side is not None or quantity is not None
     data = bilink.trading_states(
         trades,
@@ -78,22 +81,22 @@ def active(everyone: Bipartite, min_days: int) -> Bipartite:
     return common.check_enough(data, ("investors", "days"), "Lower min_days.")
 
 
-def describe(everyone: Bipartite, data: Bipartite, min_days: int) -> str:
+def describe(everyone: Bipartite, data: Bipartite, min_days: int, theta: float) -> str:
     n_days = len(set(data.events if data.times is None else data.times))
     text = f"The data cover {count(everyone.shape[0], 'investor')} on {count(n_days, 'day')}"
     text += common.period(data)
     if n_days != data.shape[1]:
-        text += f". Each security's day is an event, which makes {count(data.shape[1], 'event')}"
+        text += f". Each security's day counts as a day of its own, {data.shape[1]:,} in all"
     if data.shape[0] == everyone.shape[0]:
         text += f". All of them traded on at least {count(min_days, 'day')}. "
     else:
         text += (
-            f". We keep the {data.shape[0]:,} who traded on at least {count(min_days, 'day')}; they "
-            f"account for {percent(data.n_links, everyone.n_links)} of all trading states. "
+            f". We keep the {data.shape[0]:,} who traded on at least {count(min_days, 'day')}; "
+            f"they account for {percent(data.n_links, everyone.n_links)} of all trading states. "
         )
     text += (
         f"The median investor among them traded on {days_active(data).median():,.0f} days, and "
-        f"their states are {common.type_shares(data)}."
+        f"with \u03b8 = {theta:g} their states are {common.type_shares(data)}."
     )
     return text + " These trades are simulated, with planted groups." * data.simulated
 
@@ -102,15 +105,11 @@ def on_timing(net: Network, given: Network) -> Finding | None:
     """How many of the mixture's links stand when the days on which people traded are given."""
     if net.edges.empty:
         return None
-    kept, n_links = len(net.compare(given).shared), len(net.edges)
-    verdict = (
-        "mostly by direction alone" if 2 * kept > n_links else "mostly with the help of timing"
-    )
+    kept = percent(len(net.compare(given).shared), len(net.edges))
     return Finding(
         "timing",
-        f"The links are validated {verdict}: {percent(kept, n_links)} of them remain when the days "
-        "on which each investor traded are taken as given.",
-        f"That test finds {common.links_in_words(given)} in all.",
+        f"The direction of trades alone is enough for {kept} of the links.",
+        f"With the shared days given, the test finds {common.links_in_words(given)} in all.",
     )
 
 
@@ -125,8 +124,9 @@ def on_planted(net: Network) -> Finding | None:
     sizes = group[group != "none"].value_counts().to_numpy()
     return Finding(
         "planted",
-        f"Of the positive links, {percent(right, len(edges))} join two members of one planted group.",
-        f"They recover {percent(right, sizes @ (sizes - 1) / 2)} of the pairs within the "
+        f"Of the positive links, {percent(right, len(edges))} join two members of one planted "
+        "group.",
+        f"They recover {percent(right, int(sizes @ (sizes - 1)) / 2)} of the pairs within the "
         f"{count(len(sizes), 'group')} that the simulation planted.",
     )
 

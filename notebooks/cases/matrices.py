@@ -33,7 +33,7 @@ class Matrices(NamedTuple):
 
 
 def simulated_exports(seed: int = 0) -> pd.DataFrame:
-    """Invented exports of 60 countries in 300 products over ten years.
+    """Invented exports of 60 countries in 400 products over ten years.
 
     Able countries make complex products too, which nests the matrix. Each of four regions has an
     edge in one sector, and that edge grows over the years.
@@ -42,14 +42,14 @@ def simulated_exports(seed: int = 0) -> pd.DataFrame:
     ['year', 'country', 'region', 'product', 'exports']
     """
     rng = np.random.default_rng(seed)
-    n_countries, n_products, years = 60, 300, np.arange(2011, 2021)
+    n_countries, n_products, years = 60, 400, np.arange(2011, 2021)
     ability, complexity = rng.normal(size=(n_countries, 1)), rng.normal(size=n_products)
     region, sector = np.arange(n_countries) % 4, np.arange(n_products) % 4
-    edge = np.linspace(0.2, 1.5, len(years))[:, None, None] * (region[:, None] == sector)
+    edge = np.linspace(0.2, 1.8, len(years))[:, None, None] * (region[:, None] == sector)
     luck = rng.normal(size=(n_countries, n_products)) + rng.normal(0, 0.4, edge.shape)
-    skill = ability - complexity + edge + luck
+    skill = 1.3 * ability - complexity + edge + luck
     size = 4 + 1.2 * ability + rng.normal(0, 1, n_products) + 0.6 * (edge + luck)
-    year, country, product = np.nonzero(skill > 0.6)
+    year, country, product = np.nonzero(skill > 1.8)
     exports = pd.DataFrame(
         {
             "year": years[year],

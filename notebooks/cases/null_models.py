@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 import bilink
-from bilink import Bipartite, Ensemble, Model
+from bilink import Bipartite, Ensemble, Model, Network
 from bilink.notebooks.article import Finding
+from bilink.notebooks.cases import common
 from bilink.notebooks.cases.matrices import Matrices
 from bilink.notebooks.parameters import Amount
 from bilink.notebooks.wording import count, join, number, percent
@@ -81,8 +82,8 @@ def on_models(table: pd.DataFrame, what: str) -> Finding:
     gap = second["\u0394AIC"]
     return Finding(
         f"models of the {what}",
-        f"Of these models, the {best['model']}, which keeps {best['keeps']}, describes the {what} "
-        f"best{'' if gap >= 10 else ', though not by much'}.",
+        f"The best model of the {what} is the {best['model']}, which keeps {best['keeps']}"
+        f"{'' if gap >= 10 else ', though its lead is small'}.",
         f"Its AIC is {number(gap)} below that of the {second['model']}, which comes next.",
     )
 
@@ -105,15 +106,15 @@ def on_nestedness(density: Ensemble, degrees: Ensemble) -> Finding:
         more = "more" if _verdict(degrees) > 0 else "less"
         conclusion = f"The matrix is {more} nested than its degrees alone would make it."
     elif _verdict(density) > 0:
-        conclusion = "The matrix is nested, but no more than its degrees alone would make it."
+        conclusion = "The matrix is nested, but its degrees alone can account for that."
     else:
         conclusion = "The matrix is no more nested than a random one of the same density."
     return Finding(
         "nestedness",
         conclusion,
         f"Its NODF is {degrees.observed:.1f}. Random matrices of the same density score "
-        f"{density.expected:.1f} \u00b1 {density.std:.1f}, and those with the same expected degrees "
-        f"{degrees.expected:.1f} \u00b1 {degrees.std:.1f} (mean and standard deviation of "
+        f"{density.expected:.1f} \u00b1 {density.std:.1f}, and those with the same expected "
+        f"degrees {degrees.expected:.1f} \u00b1 {degrees.std:.1f} (mean and standard deviation of "
         f"{len(degrees.values):,}; z = {number(degrees.z_score)}, two-sided p = "
         f"{number(min(1.0, 2 * min(degrees.p_value, degrees.p_lower)))}).",
     )
@@ -127,25 +128,34 @@ def motif_table(model: Model, source: Matrices) -> pd.DataFrame:
 
 def on_years(table: pd.DataFrame) -> Finding:
     z = table.pivot(index="period", columns="statistic", values="z_score")
-    nodf = table[table["statistic"] == "nodf"].set_index("period")
-    beyond = nodf.index[nodf[["p_value", "p_lower"]].min(axis=1) <= LEVEL / 2]
-    first, last = z.index[0], z.index[-1]
+    nodf = table[table["statistic"] == "nodf"]
+    above, below = (int((nodf[tail] <= LEVEL / 2).sum()) for tail in ("p_value", "p_lower"))
+    departures = [f"{side} in {n:,}" for side, n in (("above it", above), ("below it", below)) if n]
+    conclusion = f"Nestedness stays within the BiCM's range in all {len(z):,} periods."
+    if departures:
+        conclusion = f"Nestedness leaves the BiCM's range: it is {join(departures)}"
+        conclusion += f" of the {len(z):,} periods."
+    labels = {"nodf": "NODF", "v_motifs": "V-motifs", "lambda_motifs": "\u039b-motifs"}
     moves = [
-        f"from {number(z[name][first])} to {number(z[name][last])} for {label}"
-        for name, label in [
-            ("nodf", "NODF"),
-            ("v_motifs", "V-motifs"),
-            ("lambda_motifs", "\u039b-motifs"),
-        ]
+        f"from {number(z[name].iloc[0])} to {number(z[name].iloc[-1])} for {label}"
+        for name, label in labels.items()
     ]
-    which = f": {join(beyond)}" if 0 < len(beyond) < len(z) else ""
     return Finding(
         "years",
-        f"Nestedness departs from the BiCM's in {len(beyond) or 'none'} of the {len(z):,} "
-        f"periods{which}.",
-        f"Each is judged alone at the {percent(LEVEL)} level. Between {first} and {last}, the "
-        f"z-score goes {join(moves)}.",
+        conclusion,
+        f"The range holds {percent(1 - LEVEL)} of a period's draws, so about one period in "
+        f"{1 / LEVEL:.0f} leaves it by chance. Between {z.index[0]} and {z.index[-1]}, the z-score "
+        f"goes {join(moves)}.",
     )
+
+
+def closest_pairs(data: Bipartite, net: Network) -> tuple[pd.DataFrame, str]:
+    """The strongest links or, if there are none, the pairs that come closest; and a caption."""
+    what = "the columns that they share, and how many the BiCM expects."
+    if len(net.edges):
+        return common.strongest_links(net, 6), f"The strongest links: {what}"
+    lenient = bilink.project(data, "bicm", alpha=0.05, correction="none")
+    return common.strongest_links(lenient, 6), f"The closest pairs, none significant: {what}"
 
 
 def totals(data: Bipartite) -> "tuple[pd.Series[float], pd.Series[float]]":
@@ -157,8 +167,12 @@ def totals(data: Bipartite) -> "tuple[pd.Series[float], pd.Series[float]]":
 def reconstruction_scores(models: list[Model], truth: Bipartite) -> pd.DataFrame:
     labels = [NAMES[m.name] + (f", unit {number(m.unit)}" if m.unit else "") for m in models]
     scores = pd.DataFrame([bilink.score_reconstruction(model, truth) for model in models])
-    shown = scores[["expected_links", "true_links", "precision", "recall", "f1", "cosine"]]
-    shown = shown.rename(columns={"f1": "F1", "cosine": "cosine of weights"})
+    # Matthews' correlation: F1 would reward a model for filling every cell.
+    cells, true, expected = math.prod(truth.shape), truth.n_links, scores["expected_links"]
+    spread = np.sqrt(true * (cells - true) * expected * (cells - expected).clip(lower=0))
+    excess = true * (scores["recall"] * cells - expected)
+    scores["correlation"] = (excess / spread).where(spread > 0)
+    shown = scores[["expected_links", "true_links", "precision", "recall", "correlation", "cosine"]]
     return shown.set_axis(labels).rename_axis("model").reset_index()
 
 
@@ -180,16 +194,21 @@ def degree_points(models: list[Model], truth: Bipartite) -> pd.DataFrame:
 
 def on_reconstruction(scores: pd.DataFrame) -> Finding:
     ecapm, mecapm, coarser = (row for _, row in scores.iterrows())
-    gap = ecapm["F1"] - mecapm["F1"]
-    verdict = "about as well as" if abs(gap) < 0.01 else "better than" if gap > 0 else "worse than"
+    gap = ecapm["correlation"] - mecapm["correlation"]
+    verdict = "about as well as" if abs(gap) < 0.02 else "better than" if gap > 0 else "worse than"
+    conclusion = (
+        f"From totals alone, the ECAPM finds the filled cells {verdict} the MECAPM at this unit "
+        f"(correlation {ecapm['correlation']:.2f} against {mecapm['correlation']:.2f})."
+    )
+    if np.isnan(gap):
+        return Finding("reconstruction", "The matrix is too full to ask which cells are filled.")
     return Finding(
         "reconstruction",
-        f"From totals alone, the ECAPM places the links {verdict} the MECAPM (F1 of "
-        f"{ecapm['F1']:.2f} against {mecapm['F1']:.2f}).",
-        f"The ECAPM is told that there are {ecapm['true_links']:,.0f}. The MECAPM is not, and expects "
-        f"{mecapm['expected_links']:,.0f}; with a unit 1,000 times larger it would expect "
-        f"{coarser['expected_links']:,.0f}. Both expect the same weights, whose cosine with the "
-        f"true ones is {ecapm['cosine of weights']:.2f}.",
+        conclusion,
+        f"The ECAPM is told that there are {ecapm['true_links']:,.0f}. The MECAPM is not, and "
+        f"expects {mecapm['expected_links']:,.0f}; with a unit 1,000 times larger it would expect "
+        f"{coarser['expected_links']:,.0f}, with a correlation of {coarser['correlation']:.2f}. "
+        f"Both expect the same weights, whose cosine with the true ones is {ecapm['cosine']:.2f}.",
     )
 
 
@@ -197,7 +216,7 @@ def methods(links: str, threshold: float, unit: float, draws: int, seed: int) ->
     rule = f"its RCA was at least {threshold:g}" if links == "rca" else "its weight was above zero"
     return (
         f"A cell was a link where {rule}. We fitted maximum-entropy models (reviewed by Straka, "
-        "Caldarelli, Squartini and Saracco) by maximum likelihood, counting weights in multiples of "
-        f"{unit:g}, and compared them by AIC. We compared NODF with {draws:,} matrices drawn from "
-        f"each model (seed {seed}), and motif counts with their exact means and variances."
+        "Caldarelli, Squartini and Saracco) by maximum likelihood, counting weights in multiples "
+        f"of {unit:g}, and compared them by AIC. We compared NODF with {draws:,} matrices drawn "
+        f"from each model (seed {seed}), and motif counts with their exact means and variances."
     )

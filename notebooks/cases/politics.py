@@ -11,7 +11,7 @@ from bilink.notebooks.article import Finding
 from bilink.notebooks.cases import common
 from bilink.notebooks.cases.votes import Parliament
 from bilink.notebooks.parameters import Date
-from bilink.notebooks.wording import count, join, percent
+from bilink.notebooks.wording import count, join, p_value, percent, some
 
 PRESENT = "typed-bicm-present"
 NULLS = {"mixture": common.MIXTURE, "typed BiCM": PRESENT}
@@ -46,8 +46,8 @@ def describe(house: Parliament, data: Bipartite, min_voters: int) -> str:
     lopsided = int((tallies.max(axis=0) >= 0.9 * tallies.sum(axis=0).clip(min=1)).sum())
     text += (
         f"The median member voted in {percent(np.median(np.diff(data.matrix.indptr)), n_calls)} of "
-        f"the roll calls, and {percent(lopsided, n_calls)} of the roll calls were lopsided, with at "
-        "least nine ballots in ten alike. "
+        f"the roll calls, and {percent(lopsided, n_calls)} of the roll calls were lopsided, with "
+        "at least nine ballots in ten alike. "
     )
     return text + _CREDITS.get(house.name.split()[0], "")
 
@@ -69,32 +69,32 @@ def party_links(net: Network) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def on_parties(net: Network) -> Finding:
+def on_parties(net: Network, strict: Network) -> Finding:
     (_, n_in, plus_in, minus_in), (_, n_out, plus_out, minus_out) = party_links(net).to_numpy()
     if not (n_in and n_out and plus_in + plus_out):
         return Finding("parties", "There are too few parties or positive links to compare parties.")
     inside, outside = plus_in / n_in, plus_out / n_out
-    verdict = "more" if inside > outside else "no more"
-    detail = (
-        f"In number, {count(plus_in, 'positive link')} lie within parties and {plus_out:,} between "
-        f"them, out of {n_in:,} and {n_out:,} pairs."
+    detail = f"That is {count(plus_in, 'link')} within parties and {some(plus_out)} between them. "
+    if minus := minus_in + minus_out:
+        verb = "lie" if minus_in > 1 else "lies"
+        detail += f"Of {count(minus, 'negative link')}, {some(minus_in)} {verb} within a party. "
+    strict_in, strict_out = party_links(strict)["positive"]
+    detail += (
+        f"The typed BiCM gives a positive link to {percent(strict_in, n_in)} of the pairs within "
+        f"parties and {percent(strict_out, n_out)} of the others."
     )
-    if minus_in + minus_out:
-        detail += (
-            f" Of {count(minus_in + minus_out, 'negative link')}, {minus_in:,} "
-            f"{'lies' if minus_in == 1 else 'lie'} within a party."
-        )
     return Finding(
         "parties",
-        f"Members of one party are {verdict} often allies than members of two: {percent(inside)} "
-        f"of such pairs have a positive link, against {percent(outside)}.",
+        f"Members of one party are {'more' if inside > outside else 'no more'} often allies than "
+        f"members of two: the mixture gives a positive link to {percent(inside)} of such pairs, "
+        f"against {percent(outside)}.",
         detail,
     )
 
 
-def on_blocs(net: Network) -> Finding | None:
+def on_blocs(strict: Network) -> Finding | None:
     """Which parties vote together: each is placed in the community of most of its members."""
-    nodes = net.nodes.query("positive_degree > 0").dropna(subset="party")
+    nodes = strict.nodes.query("positive_degree > 0").dropna(subset="party")
     if nodes.empty:
         return None
     members = nodes.groupby(["party", "community"], observed=True).size()
@@ -104,10 +104,10 @@ def on_blocs(net: Network) -> Finding | None:
     strays = len(nodes) - int(home["n"].sum())
     return Finding(
         "blocs",
-        f"The positive links sort the parties into {count(len(blocs), 'bloc')}: {'; '.join(blocs)}.",
+        f"The typed BiCM sorts the parties into {count(len(blocs), 'bloc')}: {'; '.join(blocs)}.",
         "A bloc is a community of the positive links, and a party belongs to the one that holds "
-        f"most of its members. Of {count(len(nodes), 'member')} with an ally, {strays:,} "
-        f"{'sits' if strays == 1 else 'sit'} outside their party's bloc.",
+        f"most of its members. Of {count(len(nodes), 'member')} with an ally, {some(strays)} "
+        f"{'sit' if strays > 1 else 'sits'} outside their party's bloc.",
     )
 
 
@@ -120,17 +120,12 @@ def on_second_null(net: Network, strict: Network) -> Finding:
         f"{common.links_in_words(strict)}"
     )
     if positive:
-        conclusion += f", and {percent(kept, positive)} of the mixture's positive links remain"
-    detail = (
-        f"The typed BiCM also finds {(added > 0).sum():,} positive and {(added < 0).sum():,} "
-        "negative links that the mixture does not."
+        conclusion += f"; {percent(kept, positive)} of the mixture's positive links remain"
+    new = (
+        count(int((added > 0).sum()), "positive link"),
+        count(int((added < 0).sum()), "negative one"),
     )
-    if "party" in strict.nodes:
-        (_, n_in, plus_in, _), (_, n_out, plus_out, _) = party_links(strict).to_numpy()
-        detail += (
-            f" It gives a positive link to {percent(plus_in, n_in)} of the pairs within parties "
-            f"and {percent(plus_out, n_out)} of those between parties."
-        )
+    detail = f"The typed BiCM adds {join(new)} to the mixture's." if len(added) else ""
     return Finding("second null", f"{conclusion}.", detail)
 
 
@@ -150,25 +145,22 @@ def shuffle_check(data: Bipartite, *nets: Network, opposing: Any, seed: int) -> 
 
 
 def on_shuffles(table: pd.DataFrame) -> Finding:
-    links = table.set_index(["null", "ballots"])["links"]
-    mixture, strict = links["mixture"], links["typed BiCM"]
-    worst, real = int(mixture.drop(REAL).max()), int(mixture[REAL])
-    if not links.drop(REAL, level="ballots").any():
-        conclusion = "Attendance and lopsided votes alone make no link under either null."
-    else:
-        conclusion = (
-            f"Attendance and lopsided votes alone make {count(int(mixture[AMONG_PRESENT]), 'link')} "
-            f"under the mixture and {strict[AMONG_PRESENT]:,} under the typed BiCM; attendance "
-            f"alone makes {mixture[WITHIN_MEMBER]:,} and {strict[WITHIN_MEMBER]:,}."
+    links = table.set_index(["null", "ballots"])["links"].to_dict()
+
+    def made(ballots: str) -> str:
+        mixture, strict = (links[null, ballots] for null in NULLS)
+        if not mixture and not strict:
+            return "no link under either null"
+        return f"{count(mixture, 'link')} under the mixture and {some(strict)} under the typed BiCM"
+
+    detail = f"Attendance alone makes {made(WITHIN_MEMBER)}."
+    worst, strict = (max(links[null, AMONG_PRESENT], links[null, WITHIN_MEMBER]) for null in NULLS)
+    if worst > max(0.02 * links["mixture", REAL], 10 * strict, 1):
+        detail += (
+            f" Since the mixture finds {worst:,} links where none is real, prefer the typed BiCM "
+            "to judge who agrees with whom in these data."
         )
-    detail = ""
-    if worst and real:
-        detail = (
-            f"The mixture's larger count is {percent(worst, real)} of its count on the ballots "
-        )
-        detail += "as cast."
-        if worst > 0.02 * real and strict.drop(REAL).max() < worst / 10:
-            detail += " To judge who agrees with whom in these data, prefer the typed BiCM."
+    conclusion = f"Attendance and lopsided votes alone make {made(AMONG_PRESENT)}."
     return Finding("shuffles", conclusion, detail)
 
 
@@ -189,37 +181,49 @@ def why_no_switching(house: Parliament, span: int) -> str:
 
 def on_switching(study: SwitchingStudy) -> Finding:
     n_kept, rejected = len(study.switches), study.rejected
+    if not n_kept and rejected.empty:
+        return Finding("switching", "Nobody changed party in this period.")
     reasons = rejected["reason"].map(lambda text: text.split(", ")[0]).value_counts()
-    detail = (
-        f"Of {count(n_kept + len(rejected), 'change')} of party, {n_kept:,} passed the filters."
-    )
+    changes = count(n_kept + len(rejected), "change")
+    detail = f"Of {changes} of party, {some(n_kept)} passed the filters."
     if len(rejected):
         listed = join((f"\u201c{reason}\u201d ({n:,})" for reason, n in reasons.items()), most=8)
-        detail += f" The others were set aside, first for {listed}."
-    curves = study.curves.pivot(index="offset", columns="curve", values="log10_p")
-    if not n_kept or curves[["switcher-old", "switcher-new"]].isna().any(axis=None):
+        detail += f" The first reasons for setting one aside were {listed}."
+    if not n_kept:
         return Finding("switching", "No change of party can be followed as a switch.", detail)
+
+    curves = study.curves.pivot(index="offset", columns="curve", values="log10_p")
     old, new = curves["switcher-old"], curves["switcher-new"]
-    closer = new < old
-    who = "The one switcher is" if n_kept == 1 else f"The {n_kept:,} switchers are"
-    if closer.all():
-        conclusion = f"{who} closer to the new party than to the old well before the switch."
-    elif not closer.iloc[-1]:
-        conclusion = f"{who} no closer to the new party than to the old, even at the end."
-    else:
-        turn = int(closer.index[closer.index > closer.index[~closer].max()][0])
-        when = f"{abs(turn):,} roll calls {'before' if turn < 0 else 'after'}" if turn else "at"
-        conclusion = (
-            f"{who} closer to the new party than to the old from the window that ends {when} the "
-            "switch."
+    moves = [
+        f"from {curve.iloc[0]:.1f} to {curve.iloc[-1]:.1f} with the {side} party"
+        for side, curve in (("old", old), ("new", new))
+        if curve.notna().all()
+    ]
+    if moves:
+        detail += f" Over the windows, the median log\u2081\u2080 p goes {join(moves)}."
+    who = "The one switcher" if n_kept == 1 else f"The median of the {n_kept:,} switchers"
+    if len(moves) < 2:
+        lack = "one of the parties has no other lasting member to compare with"
+        return Finding("switching", f"{who} can be followed only in part: {lack}.", detail)
+    reaches = "reaches" if (new <= np.log10(study.alpha)).any() else "never reaches"
+    detail += f" The latter {reaches} p = {study.alpha:g}."
+    conclusion = f"{who} is {_turning_point(new < old)}"
+    if (last := study.band.iloc[-1])["equal"]:
+        conclusion += (
+            f", but even in the last window the difference is not significant at {study.alpha:g} "
+            f"({p_value(last['p_value'])})"
         )
-    reaches = "reaches" if (new <= np.log10(study.alpha)).any() else "does not reach"
-    detail += (
-        f" From the first window to the last, the median log\u2081\u2080 p goes from "
-        f"{old.iloc[0]:.1f} to {old.iloc[-1]:.1f} with the old party and from {new.iloc[0]:.1f} to "
-        f"{new.iloc[-1]:.1f} with the new; the latter {reaches} p = {study.alpha:g}."
-    )
-    return Finding("switching", conclusion, detail)
+    return Finding("switching", f"{conclusion}.", detail)
+
+
+def _turning_point(closer: "pd.Series[bool]") -> str:
+    if not closer.iloc[-1]:
+        return "no closer to the new party than to the old at the end"
+    if closer.all():
+        return "closer to the new party than to the old in every window"
+    turn = int(closer.index[closer.index > closer.index[~closer].max()][0])
+    when = f"{abs(turn):,} roll calls {'before' if turn < 0 else 'after'}" if turn else "at"
+    return f"closer to the new party than to the old from the window that ends {when} the switch"
 
 
 def readable_changes(changes: pd.DataFrame) -> pd.DataFrame:
@@ -242,33 +246,34 @@ def watch_moment(house: Parliament, date: Date) -> Any:
 
 def on_watch(watch: pd.DataFrame, backtest: WatchBacktest) -> Finding:
     if watch["drift"].isna().all():
-        return Finding(
-            "watch", "No party is large and united enough for a member to drift from it."
-        )
-    flagged, first = watch[watch["flagged"]], watch.iloc[0]
-    names = flagged.get("name", flagged["agent"])
+        return Finding("watch", "No party is large and united enough for anyone to drift from it.")
+    first, departures = watch.iloc[0], backtest.departures
     when = f"At roll call {first['event']}"
     when += f" ({common.spoken(first['time'])})" if pd.notna(first.get("time")) else ""
-    conclusion = f"{when}, no member is flagged as drifting from their party."
-    if len(flagged):
-        listed = join((f"{n} ({g})" for n, g in zip(names, flagged["group"], strict=True)), most=3)
-        conclusion = (
-            f"{when}, the watch list flags {count(len(flagged), 'member')} as "
-            f"drifting from their party: {listed}."
-        )
-    if backtest.departures.empty:
-        return Finding("watch", conclusion, "These data have no departure to test the list on.")
-    departures = backtest.departures
-    detail = (
-        f"Drawn up in the past, such lists flagged {(departures['n_flags'] > 0).sum():,} of "
-        f"{count(len(departures), 'leaver')} beforehand. "
-    )
+    flagged = count(int(watch["flagged"].sum()), "member")
+    conclusion = f"{when}, the watch list flags {flagged} as drifting from their party"
+    if departures.empty:
+        return Finding("watch", f"{conclusion}.", "These data have no departure to test it on.")
     if not np.isnan(backtest.precision):
-        detail += (
-            f"Of the members flagged on a list, {percent(backtest.precision)} left within "
-            f"{backtest.horizon:,} roll calls, against {percent(backtest.base_rate)} of all members."
+        conclusion += (
+            f"; on past lists, {percent(backtest.precision)} of those flagged left within "
+            f"{backtest.horizon:,} roll calls"
         )
-    return Finding("watch", conclusion, detail)
+    return Finding(
+        "watch",
+        f"{conclusion}.",
+        f"Of all the members on a list, {percent(backtest.base_rate)} left that soon. Of "
+        f"{count(len(departures), 'leaver')}, {some(int((departures['n_flags'] > 0).sum()))} had "
+        "been flagged beforehand.",
+    )
+
+
+def strict_methods(strict: Network, seed: int) -> str:
+    return (
+        f"We repeated these tests using {bilink.NULLS[PRESENT].method}, which gave "
+        f"{common.links_in_words(strict)}. As a check, we applied both nulls to ballots shuffled "
+        f"within roll calls and within members (seed {seed})."
+    )
 
 
 def switching_methods(study: SwitchingStudy | None) -> str:
@@ -276,6 +281,7 @@ def switching_methods(study: SwitchingStudy | None) -> str:
         return ""
     return (
         f"For {count(len(study.switches), 'switch', 'switches')} of party with {study.span:,} roll "
-        f"calls on either side, we tested agreement under the {study.null} null in trailing windows "
-        f"of {study.window:,} roll calls, {study.step:,} apart, and pooled the medians of log p."
+        f"calls on either side, we tested agreement under the {study.null} null in trailing "
+        f"windows of {study.window:,} roll calls, {study.step:,} apart, and pooled the medians of "
+        "log p."
     )

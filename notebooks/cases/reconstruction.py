@@ -13,7 +13,7 @@ from bilink import Recovery, RecoveryStudy, SingleLinkStudy
 from bilink.notebooks.article import Finding
 from bilink.notebooks.cases import common
 from bilink.notebooks.parameters import File
-from bilink.notebooks.wording import count, join, number, percent
+from bilink.notebooks.wording import count, join, number, p_value, percent, some
 
 MIXTURE, MINIMUM = "mixture", "per-type minimum"
 WITH_DIRECT = {MIXTURE: common.MIXTURE, "direct": "direct"}
@@ -66,8 +66,8 @@ def on_single_link(study: SingleLinkStudy) -> Finding:
         f"cases where the overlap is spread most evenly over the types, and in {percent(one_type)} "
         "of those where it is most concentrated.",
         f"Over all {study.configurations:,.0f} tables of {study.n_events} events, its smallest "
-        f"p-value is {number(smallest[MIXTURE])}, against {number(smallest[MINIMUM])} for a test of "
-        "one type.",
+        f"p-value is {number(smallest[MIXTURE])}, against {number(smallest[MINIMUM])} for a test "
+        "of one type.",
     )
 
 
@@ -77,8 +77,8 @@ def describe_run(name: str, graph: Any, recovery: Recovery, n_events: int, alpha
     return (
         f"The true network is {name}, with {count(len(graph), 'node')} and "
         f"{count(graph.number_of_edges(), 'link')}. In one simulated run of {n_events:,} events, "
-        f"the mixture at \u03b1 = {alpha:g} finds {found:,} of the links, misses {missed:,} and adds "
-        f"{count(false, 'false one')}. Its AUC is {recovery.auc:.2f}."
+        f"the mixture at \u03b1 = {alpha:g} finds {found:,} of the links, misses {missed:,} and "
+        f"adds {count(false, 'false one')}. Its AUC is {recovery.auc:.2f}."
     )
 
 
@@ -111,8 +111,8 @@ def on_auc(study: RecoveryStudy) -> Finding:
         f"The mixture ranks the true links {verdict} the best per-type test: its mean AUC is "
         f"{mean_auc(study):.3f}, against {mean_auc(study, rival['second']):.3f} for the "
         f"{rival['second']}.",
-        f"A paired t-test over the {count(int(rival['runs']), 'run')} gives p = "
-        f"{number(rival['p_value'])}.",
+        f"A paired t-test over the {count(int(rival['runs']), 'run')} gives "
+        f"{p_value(rival['p_value'])}.",
     )
 
 
@@ -130,8 +130,8 @@ def on_f1(study: RecoveryStudy) -> Finding:
         f"{percent(precision)} of the links found are true and {percent(recall)} of the true links "
         "are found.",
         f"Against the per-type minimum, its F1 is significantly higher at "
-        f"{(tests['difference'] > 0).sum()} of the {len(f1)} levels and lower at "
-        f"{(tests['difference'] < 0).sum()} (paired t-tests at {LEVEL:g}).",
+        f"{some((tests['difference'] > 0).sum())} of the {len(f1)} levels and lower at "
+        f"{some((tests['difference'] < 0).sum())} (paired t-tests at {LEVEL:g}).",
     )
 
 
@@ -141,16 +141,19 @@ def beside_published(study: RecoveryStudy) -> pd.DataFrame:
     ours = pd.concat([*(_scores(study, "auc", null) for null in study.nulls), f1.iloc[[-1, 0]]])
     table = pd.DataFrame({"figure": list(PUBLISHED), "published": list(PUBLISHED.values())})
     table[["here", "standard_error"]] = ours[["mean", "std_error"]].to_numpy()
-    return table.assign(difference=(table["here"] - table["published"]).round(3))
+    return table.assign(difference=table["here"] - table["published"])
 
 
 def on_published(table: pd.DataFrame) -> Finding:
-    far = table[table["difference"].abs() > 0.01]
-    gaps = (f"{row.figure} ({row.here:.3f} against {row.published:g})" for row in far.itertuples())
+    rows, gaps = table.set_index("figure"), table["difference"].abs().sort_values()
+    auc, f1 = rows.loc["AUC, mixture"], rows.loc["Highest F1, mixture"]
+    worst = table.iloc[gaps.index[-1]]
     return Finding(
         "published",
-        f"Of the paper's {len(table)} figures, this run matches {len(table) - len(far)} to within 0.01.",
-        f"Further off: {'; '.join(gaps)}." if len(far) else "",
+        f"The paper gives the mixture an AUC of {auc['published']:g} and a highest F1 of "
+        f"{f1['published']:g}; this run gives {auc['here']:.3f} and {f1['here']:.3f}.",
+        f"The largest gap is {gaps.iloc[-1]:.3f}, for \u201c{worst['figure']}\u201d; the next is "
+        f"{gaps.iloc[-2]:.3f}.",
     )
 
 
@@ -159,7 +162,7 @@ def on_sweeps(sweeps: dict[str, pd.DataFrame]) -> Finding:
     auc = auc.pivot(index=["parameter", "low", "high"], columns="null", values="mean")
     lead = auc[MIXTURE] - auc[MINIMUM]
     ranges = auc[MIXTURE].groupby("parameter").agg(["min", "max"])
-    name = (ranges["max"] - ranges["min"]).idxmax()
+    name = str((ranges["max"] - ranges["min"]).idxmax())
 
     def setting(key: Any) -> str:
         return f"{lead[key]:+.3f}, for {key[0]} from {key[1]:.2g} to {key[2]:.2g}"
@@ -174,8 +177,21 @@ def on_sweeps(sweeps: dict[str, pd.DataFrame]) -> Finding:
     )
 
 
-def direct_table(studies: list[RecoveryStudy]) -> pd.DataFrame:
-    """The mean scores of studies that each have one alpha."""
+def direct_table(
+    graph: Any, sizes: list[int], n_runs: int, alpha: float, seed: int
+) -> pd.DataFrame | str:
+    """Mean scores of the mixture and the direct null by number of events, or why there are none."""
+    options: dict[str, Any] = {"nulls": WITH_DIRECT, "alphas": [alpha], "correction": "bh"}
+    studies, refusal = [], ""
+    for size in sizes:
+        try:
+            studies.append(
+                bilink.recovery_study(graph, n_runs, n_events=size, seed=seed, **options)
+            )
+        except ValueError as error:  # the regression needs many events for each agent
+            refusal = f"With {size:,} events, the direct null cannot be run. {error}"
+    if not studies:
+        return refusal
     frames = [
         study.scores.groupby("null", sort=False)[["found", "false", "precision", "recall", "f1"]]
         .mean()
@@ -193,9 +209,9 @@ def on_direct(table: pd.DataFrame) -> Finding:
     where = "none of these sizes" if wins.empty else f"{join(map(number, wins))} events"
     return Finding(
         "direct",
-        f"With {last['events']:,} events, the direct null keeps {number(last['false'])} false links "
-        f"on average and the mixture {number(rival['false'])}; they find {percent(last['recall'])} "
-        f"and {percent(rival['recall'])} of the true ones.",
+        f"With {last['events']:,} events, the direct null keeps {number(last['false'])} false "
+        f"links on average and the mixture {number(rival['false'])}; they find "
+        f"{percent(last['recall'])} and {percent(rival['recall'])} of the true ones.",
         f"The direct null has the higher F1 at {where}.",
     )
 

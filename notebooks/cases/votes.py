@@ -1,5 +1,6 @@
 """Loading a parliament: its ballots, and who sat with which party when."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ from bilink.notebooks.parameters import Date, File, Names, Text, as_names
 from bilink.studies.spells import Spells, SpellTable
 from bilink.studies.timeline import Timeline
 
+_VOTEVIEW_NAME = re.compile(r"(HS|H|S)(\d+|all)_votes\.|.*\.ord\b", re.IGNORECASE)
+_NO_PARTY = {"seimas": "MG", "voteview": "Independent"}
 SOURCES = ("simulated", "seimas", "voteview", "table")
 
 
@@ -25,6 +28,7 @@ class Parliament(NamedTuple):
     name: str
     data: Bipartite
     spells: pd.DataFrame | None
+    unaffiliated: list[str]
 
     @property
     def party(self) -> str | None:
@@ -45,6 +49,7 @@ def load(
     party: Text = None,
     time: Text = None,
     absent: Names = None,
+    unaffiliated: Names = None,
     where: Text = None,
     start: Date = None,
     end: Date = None,
@@ -57,9 +62,8 @@ def load(
     """
     source = source or _source_of(file)
     check_choice("source", source, SOURCES)
-    common.refuse_without_file(
-        file, members=members, rollcalls=rollcalls, party=party, time=time, absent=absent
-    )
+    if source != "table" and (party or time or absent):
+        raise ValueError(f"party, time and absent are for a table, and the source is {source!r}.")
     if source != "seimas" and (file is None) != (source == "simulated"):
         raise ValueError(f"The source {source!r} {'takes no' if file else 'needs a'} file.")
     name = common.source_name(file, where)
@@ -95,22 +99,26 @@ def load(
                 {"party": described[find_column(known, party or "party")]}
             )
 
+    if source in ("simulated", "seimas"):
+        whole = whole.with_attributes(attribute_table(members), attribute_table(rollcalls))
     timeline = Timeline(whole)
     data = timeline.data if source in ("voteview", "table") else filter_layers(timeline.data, where)
     data = common.between(data, start, end).select(min_events_per_agent=1)
     table = own if spells is None else spells
     if table is None:
-        return Parliament(name, data, None)
+        return Parliament(name, data, None, [])
     within = _within(table, timeline, data)
     last = within.groupby("agent", sort=False)["group"].last().rename("party")
-    return Parliament(name, data.with_attributes(last), within)
+    usual = [group for group in within["group"].unique() if group == _NO_PARTY.get(source)]
+    no_party = usual if unaffiliated is None else as_names(unaffiliated)
+    return Parliament(name, data.with_attributes(last), within, no_party)
 
 
 def _source_of(file: File) -> str:
     if file is None:
         return "simulated"
     path = Path(file)
-    return "seimas" if path.is_dir() else "voteview" if path.suffix.lower() == ".ord" else "table"
+    return "seimas" if path.is_dir() else "voteview" if _VOTEVIEW_NAME.match(path.name) else "table"
 
 
 def _within(table: SpellTable, timeline: Timeline, data: Bipartite) -> pd.DataFrame:
