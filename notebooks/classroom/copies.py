@@ -19,6 +19,7 @@ EXERCISES = tuple(sorted(Path(__file__).parent.glob("*.ipynb")))
 N_SEEDS = 10**9
 
 _PROMPT = "**Your answer:** *double-click here, and write two or three sentences.*"
+_NAME_COLUMNS = ("name", "student", "full name", "student name")
 _NOT_IN_FOLDER_NAMES = re.compile(r'[<>:"/\\|?*]|^\.|\.$')
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 
@@ -42,14 +43,15 @@ def exercise_copy(
     True
     """
     check_count("seed", seed, least=0)
+    owner = f"the data of {_tidy(student)}" if student else "your own data"
+    seed_line = f"seed = {seed}  # {owner}"
     notebook = json.loads(Path(path).read_bytes())
     notebook["metadata"].pop("widgets", None)
     for cell in notebook["cells"]:
         tags, source = cell["metadata"].get("tags", []), "".join(cell["source"])
         is_code = cell["cell_type"] == "code"
         if "parameters" in tags:
-            owner = f"the data of {_tidy(student)}" if student else "your own data"
-            source = re.sub(r"(?m)^seed = .*", lambda _, o=owner: f"seed = {seed}  # {o}", source)
+            source = re.sub(r"(?m)^seed = .*", lambda _: seed_line, source)
         elif "answer" in tags and not solutions:
             source = _blank(source) if is_code else _PROMPT
             cell.pop("attachments", None)
@@ -98,9 +100,7 @@ def read_roster(path: Path, columns: Sequence[str] = ()) -> list[str]:
             raise ValueError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
     else:
         table = bilink.read_table(path)
-        usual = [
-            found for name in ("name", "student") for found in matching_columns(table.columns, name)
-        ]
+        usual = [found for name in _NAME_COLUMNS for found in matching_columns(table.columns, name)]
         if not columns and not usual:
             raise ValueError(
                 f"Say with --column where the names are in {path.name}: its columns are "

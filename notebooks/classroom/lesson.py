@@ -7,7 +7,7 @@ from html import escape
 from typing import Any, NamedTuple
 
 from bilink._checks import check_choice, check_count
-from bilink.notebooks.classroom.questions import Question, UnansweredError, is_blank
+from bilink.notebooks.classroom.questions import Question, UnansweredError
 
 RIGHT, WRONG, BLANK = "Correct", "Not yet", "Not answered"
 _MARKS = {
@@ -98,7 +98,7 @@ class Lesson:
 
 
 def _judge(question: Question, answer: Any) -> tuple[str, str]:
-    if is_blank(answer):
+    if answer is ...:
         return BLANK, question.hint
     try:
         fault = question.fault(answer)

@@ -51,29 +51,29 @@ class ManyTests(Lesson):
                 n_tests,
                 "Each investor has 149 partners. How often does that count each pair?",
                 {
-                    "That counts A with B, and B with A. They are one test.": n * (n - 1),
-                    "That counts each pair twice, and everyone with themselves.": n * n,
-                    "Nobody is tested against themselves: each has 149 partners.": n * n / 2,
-                    "There is a test for each pair, not for each investor.": n,
+                    n * (n - 1): "That counts A with B, and B with A. They are one test.",
+                    n * n: "That counts each pair twice, and everyone with themselves.",
+                    n * n / 2: "Nobody is tested against themselves: each has 149 partners.",
+                    n: "There is a test for each pair, not for each investor.",
                 },
             ),
             "expected_false": number(
                 ALPHA * n_tests,
                 "Each test has a chance of up to 0.05 of a false alarm. How many tests are there?",
                 {
-                    "No tie is real, but a test of strangers still passes up to 5% of the time.": 0,
-                    "Multiply by the number of tests, not of investors.": ALPHA * n,
-                    "That is the chance for one test. How many alarms in all?": ALPHA,
+                    0: "No tie is real, but a test of strangers still passes up to 5% of the time.",
+                    ALPHA * n: "Multiply by the number of tests, not of investors.",
+                    ALPHA: "That is the chance for one test. How many alarms in all?",
                 },
             ),
             "chance_of_any": number(
                 1 - (1 - ALPHA) ** 20,
                 "First find the chance that all 20 stay quiet. Each does with chance 0.95.",
                 {
-                    "20 x 0.05 is the expected number of alarms. Some runs have two and some have "
-                    "none, so the chance of at least one is lower.": 20 * ALPHA,
-                    "That is the chance of no alarm at all.": (1 - ALPHA) ** 20,
-                    "That is the chance that all 20 ring.": ALPHA**20,
+                    20 * ALPHA: "20 x 0.05 is the expected number of alarms. Some runs have two "
+                    "and some have none, so the chance of at least one is lower.",
+                    (1 - ALPHA) ** 20: "That is the chance of no alarm at all.",
+                    ALPHA**20: "That is the chance that all 20 ring.",
                 },
                 "And that is with only 20 tests.",
             ),
@@ -81,22 +81,21 @@ class ManyTests(Lesson):
                 int((p_values <= ALPHA).sum()),
                 "Compare `p_values` with 0.05, and add up the True values.",
                 {
-                    "Those are the tests that stayed quiet. Small p-values pass.": (
-                        p_values > ALPHA
-                    ).sum(),
-                    "That is every test. Use `.sum()` on the comparison, not `len`.": n_tests,
+                    (p_values > ALPHA).sum(): "Those are the tests that stayed quiet. Small "
+                    "p-values pass.",
+                    n_tests: "That is every test. Use `.sum()` on the comparison, not `len`.",
                 },
-                "Every one is false. There are fewer than your ceiling because overlaps are "
-                "whole numbers, so most pairs cannot reach a p-value of exactly 0.05.",
+                "Every one is false. You predicted more, but 5% is only a ceiling: overlaps are "
+                "whole numbers, so a pair's possible p-values jump past 0.05.",
             ),
             "threshold": number(
                 ALPHA / n_tests,
                 "Share the 0.05 equally among all the tests.",
                 {
-                    "Divide by the number of tests, not of investors.": ALPHA / n,
-                    "Multiplying loosens the threshold. It must get stricter.": ALPHA * n_tests,
-                    "Divide by all the tests that you ran, not by those that passed.": ALPHA
-                    / (p_values <= ALPHA).sum(),
+                    ALPHA / n: "Divide by the number of tests, not of investors.",
+                    ALPHA * n_tests: "Multiplying loosens the threshold. It must get stricter.",
+                    ALPHA / (p_values <= ALPHA).sum(): "Divide by all the tests that you ran, not "
+                    "by those that passed.",
                 },
             ),
         }
@@ -117,19 +116,19 @@ class ManyTests(Lesson):
                 "In the explorer, keep Alpha at 0.05, set Correction to Benjamini-Hochberg, and "
                 "read the number of links.",
                 {
-                    "That is with no correction. Change the Correction menu.": loose.sum(),
-                    "That is Bonferroni's count. Change the Correction menu.": strict.sum(),
+                    loose.sum(): "That is with no correction. Change the Correction menu.",
+                    strict.sum(): "That is Bonferroni's count. Change the Correction menu.",
                 },
             ),
             "false_share": number(
                 false / loose.sum(),
                 'Keep the rows where "none" is True. In what share of them is "real" False?',
                 {
-                    "That is the share that is real.": 1 - false / loose.sum(),
-                    "You divided by all the pairs. Divide by the links that were kept.": false
-                    / len(pairs),
-                    "That is the false positive rate, among strangers. Divide by the links that "
-                    "were kept.": false / (~real).sum(),
+                    1 - false / loose.sum(): "That is the share that is real.",
+                    false / len(pairs): "You divided by all the pairs. Divide by the links that "
+                    "were kept.",
+                    false / (~real).sum(): "That is the false positive rate, among strangers. "
+                    "Divide by the links that were kept.",
                 },
                 "Alpha was 0.05, and yet most of the links are false.",
             ),
@@ -137,11 +136,21 @@ class ManyTests(Lesson):
                 found / real.sum(),
                 'Keep the rows where "real" is True. In what share of them is "bonferroni" True?',
                 {
-                    "That is the share that it misses.": 1 - found / real.sum(),
-                    "That is the share of its links that are real. Divide by all the real "
-                    "ties.": found / max(strict.sum(), 1),
+                    1 - found / real.sum(): "That is the share that it misses.",
+                    found / max(strict.sum(), 1): "That is the share of its links that are real. "
+                    "Divide by all the real ties.",
                 },
                 "Safety has a price: the other real ties are lost.",
+            ),
+            "power_bh": number(
+                (pairs["bh"] & real).sum() / real.sum(),
+                'As for `power`, with the column "bh".',
+                {
+                    found / real.sum(): "That is Bonferroni's share.",
+                    real[pairs["bh"]].mean(): "That is the share of its links that are real. "
+                    "Divide by all the real ties.",
+                },
+                "More real ties, for few false ones.",
             ),
             "regulator": choice(
                 "bonferroni",
@@ -166,19 +175,18 @@ class ManyTests(Lesson):
 
 def _test_step_up(n_kept: Callable[..., Any]) -> str:
     cases = {
-        "No p-value is under its threshold, so nothing is kept.": [0.3, 0.5, 0.9],
-        "Ranks start at 1, so the thresholds are 0.025, 0.05, 0.075 and 0.1.": [
-            *(0.02, 0.04, 0.09, 0.6)
-        ],
-        "Sort the p-values first.": [0.6, 0.09, 0.04, 0.02],
-        "Find the last rank that passes, and keep everything up to it, even p-values that "
-        "failed their own threshold.": [0.01, 0.06, 0.07, 0.5],
-        "A p-value equal to its threshold passes.": [0.05, 0.9],
+        (0.3, 0.5, 0.9): "No p-value is under its threshold, so nothing is kept.",
+        (0.02, 0.04, 0.09, 0.6): "Ranks start at 1, so the thresholds are 0.025, 0.05, 0.075 "
+        "and 0.1.",
+        (0.6, 0.09, 0.04, 0.02): "Sort the p-values first.",
+        (0.01, 0.06, 0.07, 0.5): "Find the last rank that passes, and keep everything up to "
+        "it, even p-values that failed their own threshold.",
+        (0.05, 0.9): "A p-value equal to its threshold passes.",
     }
-    for advice, p_values in cases.items():
+    for p_values, advice in cases.items():
         answer = n_kept(np.array(p_values), 0.1)
         if not isinstance(answer, int | float | np.number):
             return "Return one number: how many tests are kept."
         if answer != (bilink.adjust_pvalues(p_values, "bh") <= 0.1).sum():
-            return f"For {p_values} at alpha 0.1 you kept {answer}. {advice}"
+            return f"For {list(p_values)} at alpha 0.1 you kept {answer}. {advice}"
     return ""

@@ -45,28 +45,38 @@ class ChoosingANull(Lesson):
                 density,
                 "Divide the number of loans by the number of cells in the table.",
                 {
-                    "That is loans per reader. Divide by the books too.": n_loans / N_READERS,
-                    "That is loans per book. Divide by the readers too.": n_loans / N_BOOKS,
+                    n_loans / N_READERS: "That is loans per reader. Divide by the books too.",
+                    n_loans / N_BOOKS: "That is loans per book. Divide by the readers too.",
                 },
             ),
             "expected_birg": number(
                 N_BOOKS * density**2,
                 "Both borrow a given book with chance `density * density`. There are 300 books.",
                 {
-                    "That is one reader's expected loans. Both must borrow the book.": N_BOOKS
-                    * density,
-                    "That is the chance for one book. Add it up over all of them.": density**2,
-                    "That uses their own activity, which the BiRG does not know.": alike,
+                    N_BOOKS * density: "That is one reader's expected loans. Both must borrow the "
+                    "book.",
+                    density**2: "That is the chance for one book. Add it up over all of them.",
+                    alike: "That uses their own activity, which the BiRG does not know.",
                 },
+            ),
+            "expected_bipcm": number(
+                alike,
+                "The chance that a borrows a given book is `table.loc[a].sum() / 300`. Find b's, "
+                "and go on as for the BiRG.",
+                {
+                    N_BOOKS * density**2: "That is the BiRG's. These two borrow more than most.",
+                    alike / N_BOOKS: "That is the chance for one book. There are 300.",
+                },
+                "The same formula as in exercise 1, and still short of what they share.",
             ),
             "expected_bicm": number(
                 p_a @ p_b,
                 "Multiply the rows `chances.loc[a]` and `chances.loc[b]`, and add up.",
                 {
-                    "Multiply book by book before you add. Averaging first treats all books as "
-                    "alike, which is the BiPCM.": alike,
-                    "That is the observed overlap. Use `chances`, not `table`.": first @ second,
-                    "That is the average over books. Add them up.": p_a @ p_b / N_BOOKS,
+                    alike: "Multiply book by book before you add. Averaging first treats all "
+                    "books as alike, which is the BiPCM.",
+                    first @ second: "That is the observed overlap. Use `chances`, not `table`.",
+                    p_a @ p_b / N_BOOKS: "That is the average over books. Add them up.",
                 },
                 "Keen readers and bestsellers explain about all of their overlap.",
                 tolerance=0.005,
@@ -105,10 +115,9 @@ class ChoosingANull(Lesson):
                 "Project `shuffled` as the cell above projects `parliament`, and take the `len` "
                 "of its `.edges`.",
                 {
-                    "That is for the real ballots. Use `shuffled`.": n_links(
-                        self.parliament, _MIXTURE
-                    ),
-                    f'You might hope so. Try it, with "{_MIXTURE}".': 0,
+                    n_links(self.parliament, _MIXTURE): "That is for the real ballots. Use "
+                    "`shuffled`.",
+                    0: f'You might hope so. Try it, with "{_MIXTURE}".',
                 },
                 "Attendance and lopsided votes alone made every one of them.",
             ),

@@ -61,10 +61,10 @@ class OverlapByChance(Lesson):
                 shared,
                 "Multiply the two rows: the product is 1 only where both are 1. Then add up.",
                 {
-                    "You counted the meetings that both missed, too. Staying at home on the same "
-                    "evening is not meeting.": n_both + n_neither,
-                    "That is the meetings that either attended. You need both.": n_a + n_b - shared,
-                    "Adding the rows counts every visit by either. Multiply them.": n_a + n_b,
+                    n_both + n_neither: "You counted the meetings that both missed, too. Staying "
+                    "at home on the same evening is not meeting.",
+                    n_a + n_b - shared: "That is the meetings that either attended. You need both.",
+                    n_a + n_b: "Adding the rows counts every visit by either. Multiply them.",
                 },
             ),
             "expected": number(
@@ -72,11 +72,11 @@ class OverlapByChance(Lesson):
                 "At each of a's meetings, b is there with chance `n_b / 60`. How many chances "
                 "does b get?",
                 {
-                    "That is the chance that both come to one given meeting. There are 60 "
-                    "meetings.": n_a * n_b / N_MEETINGS**2,
-                    "That is what you observed. What would chance give, from `n_a`, `n_b` and 60 "
-                    "alone?": shared,
-                    "Divide by the number of meetings, not of residents.": n_a * n_b / 24,
+                    n_a * n_b / N_MEETINGS**2: "That is the chance that both come to one given "
+                    "meeting. There are 60 meetings.",
+                    shared: "That is what you observed. What would chance give, from `n_a`, `n_b` "
+                    "and 60 alone?",
+                    n_a * n_b / 24: "Divide by the number of meetings, not of residents.",
                 },
                 "So most of their overlap comes from simply going out a lot.",
                 tolerance=0.005,
@@ -92,14 +92,13 @@ class OverlapByChance(Lesson):
                 "Compare `draws` with `shared`. The mean of a column of True and False is the "
                 "share that is True.",
                 {
-                    "You left out the draws that equal the observed overlap. They are just as "
-                    "extreme, so use `>=`.": (draws > shared).mean(),
-                    "That is the chance of exactly this overlap. Larger ones would impress you "
-                    "too, so they count.": (draws == shared).mean(),
-                    "That is the lower tail. Friends would meet more than chance, not less.": (
-                        draws <= shared
-                    ).mean(),
-                    "That is the number of draws. Turn it into a share.": (draws >= shared).sum(),
+                    (draws > shared).mean(): "You left out the draws that equal the observed "
+                    "overlap. They are just as extreme, so use `>=`.",
+                    (draws == shared).mean(): "That is the chance of exactly this overlap. Larger "
+                    "ones would impress you too, so they count.",
+                    (draws <= shared).mean(): "That is the lower tail. Friends would meet more "
+                    "than chance, not less.",
+                    (draws >= shared).sum(): "That is the number of draws. Turn it into a share.",
                 },
                 "Chance gives that much overlap quite often.",
             ),
@@ -107,22 +106,20 @@ class OverlapByChance(Lesson):
                 tails[shared],
                 "The arguments are the overlap, the number of meetings, `n_a` and `n_b`.",
                 {
-                    "The tail starts at the observed overlap itself, not one above.": tails[
-                        shared + 1
-                    ],
-                    "`overlap_pvalue` already gives the upper tail. Do not subtract it from 1.": 1
-                    - tails[shared],
+                    tails[shared + 1]: "The tail starts at the observed overlap itself, not one "
+                    "above.",
+                    1 - tails[shared]: "`overlap_pvalue` already gives the upper tail. Do not "
+                    "subtract it from 1.",
                 },
-                "Your simulation came close to it.",
-                tolerance=0.05,
+                "The simulation came close to it.",
             ),
             "needed": count(
                 needed,
                 "Call `overlap_pvalue` with larger and larger overlaps, until it gives 0.01 or "
                 "less.",
                 {
-                    "At that overlap the p-value is still above 0.01.": needed - 1,
-                    "That would do, but so would a smaller overlap.": needed + 1,
+                    needed - 1: "At that overlap the p-value is still above 0.01.",
+                    needed + 1: "That would do, but so would a smaller overlap.",
                 },
             ),
             "meaning": choice(
@@ -162,8 +159,8 @@ def _attendance(who: str, right: int, other: int) -> Question:
         right,
         f"`table.loc[{who}]` is that resident's row of zeros and ones. Add it up.",
         {
-            "That is all the meetings. Count only the ones, with `.sum()`.": N_MEETINGS,
-            "That is the other resident's count.": other,
+            N_MEETINGS: "That is all the meetings. Count only the ones, with `.sum()`.",
+            other: "That is the other resident's count.",
         },
     )
 

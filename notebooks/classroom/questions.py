@@ -23,21 +23,17 @@ class UnansweredError(Exception):
     """The student's function still returns its blank."""
 
 
-def is_blank(answer: object) -> bool:
-    return answer is ... or answer is None
-
-
 def number(
     right: float,
     hint: str,
-    mistakes: Mapping[str, float],
+    mistakes: Mapping[Any, str],
     praise: str = "",
     *,
     tolerance: float = 0.02,
 ) -> Question:
-    """A number within a relative `tolerance`; `mistakes` maps advice to the value that earns it.
+    """A number within a relative `tolerance`; `mistakes` maps typical wrong values to advice.
 
-    >>> question = number(0.25, "Divide.", {"That is upside down.": 4})
+    >>> question = number(0.25, "Divide.", {4: "That is upside down."})
     >>> question.fault(1 / 4), question.fault(4)
     ('', 'That is upside down.')
     """
@@ -51,9 +47,11 @@ def number(
             return "This is several numbers. Write one, without commas, such as 1250 or 0.25."
         if isinstance(answer, bool) or not isinstance(answer, Real):
             return f"One number is needed, and this is a {type(answer).__name__}. {hint}"
+        if not abs(answer) < 1e300:  # type: ignore[operator]
+            return hint
         # Exact matches come first, since a mistake can land within rounding of the right value.
         for slack in 1e-9, tolerance:
-            for advice, value in {"": right, **mistakes}.items():
+            for value, advice in [(right, ""), *mistakes.items()]:
                 if math.isclose(answer, value, rel_tol=slack):
                     return advice
         if tolerance and 0 < right <= 1 and math.isclose(answer, 100 * right, rel_tol=tolerance):
@@ -65,7 +63,7 @@ def number(
     return Question(hint, fault, praise)
 
 
-def count(right: int, hint: str, mistakes: Mapping[str, float], praise: str = "") -> Question:
+def count(right: int, hint: str, mistakes: Mapping[Any, str], praise: str = "") -> Question:
     """A whole number, which must be exact."""
     return number(right, hint, mistakes, praise, tolerance=0)
 
@@ -93,20 +91,14 @@ def function(test: Callable[[Callable[..., Any]], str], hint: str, praise: str =
             if result is ...:
                 raise UnansweredError
             if result is None:
-                raise _StumbleError("Your function gives nothing back. End it with `return`.")
+                raise TypeError("it gives nothing back. End it with `return`")
             return result
 
         try:
             return test(call)
         except UnansweredError:
             raise
-        except _StumbleError as error:
-            return str(error)
         except Exception as error:  # a student's code may raise anything, or return anything
             return f"Trying your function gave {type(error).__name__}: {error}. {hint}"
 
     return Question(hint, fault, praise)
-
-
-class _StumbleError(Exception):
-    """A fault that needs no further advice."""

@@ -31,7 +31,7 @@ class HiddenNetwork(Lesson):
             scores = self._recovery.scores.set_index("alpha")
             false, missed = scores["false"][0.01], scores["missed"][0.01]
             best = scores["f1"].nlargest(2)
-            if false >= 20 and abs(false - missed) > 3 and best.is_unique and best.idxmax() < 0.1:
+            if false >= 20 and abs(false - missed) > 3 and best.is_unique and best.index[0] < 0.1:
                 break
         ring = nx.connected_watts_strogatz_graph(20, 4, 0.4, seed=seed)
         names = np.random.default_rng([5, seed]).permutation(list("ABCDEFGHIJKLMNOPQRST"))
@@ -62,18 +62,18 @@ class HiddenNetwork(Lesson):
                 precision,
                 "The links that you kept are the found and the false ones. What share is found?",
                 {
-                    "That is recall. Precision divides by the links that you kept.": recall,
-                    "That is the share of kept links that is false.": 1 - precision,
-                    "Missed ties were not kept, so leave them out.": found / len(pairs),
+                    recall: "That is recall. Precision divides by the links that you kept.",
+                    1 - precision: "That is the share of kept links that is false.",
+                    found / len(pairs): "Missed ties were not kept, so leave them out.",
                 },
             ),
             "recall": number(
                 recall,
                 "The true friendships are the found and the missed ones. What share is found?",
                 {
-                    "That is precision. Recall divides by the true friendships.": precision,
-                    "That is the share that was missed.": 1 - recall,
-                    "False links are not friendships, so leave them out.": found / len(pairs),
+                    precision: "That is precision. Recall divides by the true friendships.",
+                    1 - recall: "That is the share that was missed.",
+                    found / len(pairs): "False links are not friendships, so leave them out.",
                 },
             ),
             "lazy_accuracy": number(
@@ -81,9 +81,9 @@ class HiddenNetwork(Lesson):
                 "It is right about every pair that is not a friendship. There are 34 * 33 / 2 "
                 "pairs.",
                 {
-                    "It finds no friendship, but it is right about all the other pairs.": 0,
-                    "That is the share that it gets wrong.": n_ties / n_pairs,
-                    "Count each pair once: 34 * 33 / 2.": 1 - n_ties / (2 * n_pairs),
+                    0: "It finds no friendship, but it is right about all the other pairs.",
+                    n_ties / n_pairs: "That is the share that it gets wrong.",
+                    1 - n_ties / (2 * n_pairs): "Count each pair once: 34 * 33 / 2.",
                 },
                 "A high score for finding nothing: accuracy misleads when ties are rare.",
             ),
@@ -93,13 +93,13 @@ class HiddenNetwork(Lesson):
                 "`2 * precision * recall / (precision + recall)`.",
             ),
             "best_alpha": number(
-                float(f1.idxmax()),
+                f1.index[f1.argmax()],
                 'Find the row of `recovery.scores` with the largest "f1", and give its "alpha".',
                 {
-                    "That is the best F1 itself. Give the alpha that reaches it.": f1.max(),
-                    "That finds the most ties, but look at its precision.": f1.index.max(),
-                    "That has few false links, but look at its recall.": f1.index.min(),
-                    "That is the row's number. Give its alpha.": f1.argmax(),
+                    f1.max(): "That is the best F1 itself. Give the alpha that reaches it.",
+                    f1.index.max(): "That finds the most ties, but look at its precision.",
+                    f1.index.min(): "That has few false links, but look at its recall.",
+                    f1.argmax(): "That is the row's number. Give its alpha.",
                 },
                 "Choosing it took the true network, which real research does not have.",
                 tolerance=0,
@@ -108,10 +108,10 @@ class HiddenNetwork(Lesson):
                 (steps == 2).mean(),
                 "Two people with a common friend are 2 steps apart. Use the mean of a comparison.",
                 {
-                    "One step apart are true friends, and no false link joins those.": 0,
-                    "That is their number. Give the share.": (steps == 2).sum(),
-                    "That is the share that is further apart.": (steps > 2).mean(),
-                    "That is the average distance. Compare with 2 first.": steps.mean(),
+                    0: "One step apart are true friends, and no false link joins those.",
+                    (steps == 2).sum(): "That is their number. Give the share.",
+                    (steps > 2).mean(): "That is the share that is further apart.",
+                    steps.mean(): "That is the average distance. Compare with 2 first.",
                 },
                 "These pairs really do act alike. The test is right, but alike is not tied.",
             ),
@@ -147,8 +147,8 @@ def _test_f1(f1_score: Callable[..., Any]) -> str:
     for found, false, missed in (10, 30, 0), (6, 2, 14):
         precision, recall = found / (found + false), found / (found + missed)
         mistakes = {
-            "That is the ordinary mean, which forgives one poor score.": (precision + recall) / 2,
-            "A factor of 2 is missing.": precision * recall / (precision + recall),
+            (precision + recall) / 2: "That is the ordinary mean, which forgives one poor score.",
+            precision * recall / (precision + recall): "A factor of 2 is missing.",
         }
         hint = f"Here precision is {precision:g} and recall {recall:g}. Put them in the formula."
         question = number(2 * found / (2 * found + false + missed), hint, mistakes)

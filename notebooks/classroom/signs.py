@@ -16,20 +16,18 @@ _FEWEST = np.array([[17, 3, 1, 12], [1, 8, 1, 5], [1, 1, 2, 2], [5, 6, 1, 18]])
 
 
 class TypesAndSigns(Lesson):
-    """Two simulated councillors (`pair`), and the divisive votes of a simulated `parliament`.
+    """The `table` of two simulated councillors, and the divisive votes of a simulated `parliament`.
 
-    >>> TypesAndSigns(seed=1).pair.types
-    ('yes', 'no', 'abstain')
+    >>> list(TypesAndSigns(seed=1).table)
+    ['yes', 'no', 'abstain', 'none']
     """
 
     def __init__(self, seed: int = 0) -> None:
         super().__init__(seed)
         rng = np.random.default_rng([2, seed])
         self._table = _FEWEST + rng.binomial(_FEWEST, 0.3)
-        pair = bilink.pair_from_table(pd.DataFrame(self._table, _LABELS, _LABELS))
-        cells = pair.matrix.toarray()[:, rng.permutation(pair.shape[1])]
-        self.pair = bilink.Bipartite(
-            cells, pair.agents, pair.events, "typed", pair.types, simulated=True
+        self.table = pd.DataFrame(
+            self._table, pd.Index(_LABELS, name="i"), pd.Index(_LABELS, name="j"), copy=True
         )
         votes = bilink.datasets.parliament(seed, n_members=48, n_events=500, n_switchers=0).data
         self.parliament = votes.select(events="motion != routine")
@@ -53,26 +51,23 @@ class TypesAndSigns(Lesson):
                 agreements,
                 "Add the cells in which both cast the same vote: yes, no or abstain.",
                 {
-                    "You included none-none. Being away on the same day is not "
-                    "agreeing.": table.trace(),
-                    "That is every vote at which both were present, disagreements too.": shared,
-                    "Abstaining together is the same type of link, so it counts as well.": table[
-                        :2, :2
-                    ].trace(),
+                    table.trace(): "You included none-none. Being away on the same day is not "
+                    "agreeing.",
+                    shared: "That is every vote at which both were present, disagreements too.",
+                    table[:2, :2].trace(): "Abstaining together is the same type of link, so it "
+                    "counts as well.",
                 },
             ),
             "oppositions": count(
                 table[0, 1] + table[1, 0],
                 "Find the two cells in which one votes yes and the other no.",
                 {
-                    "Opposition goes both ways: add the cell where i says no and j yes.": table[
-                        0, 1
-                    ],
-                    "Opposition goes both ways: add the cell where i says yes and j no.": table[
-                        1, 0
-                    ],
-                    "You counted every disagreement. Abstaining opposes nothing here.": shared
-                    - agreements,
+                    table[0, 1]: "Opposition goes both ways: add the cell where i says no and j "
+                    "yes.",
+                    table[1, 0]: "Opposition goes both ways: add the cell where i says yes and j "
+                    "no.",
+                    shared - agreements: "You counted every disagreement. Abstaining opposes "
+                    "nothing here.",
                 },
             ),
             "chance_agree": number(
@@ -80,12 +75,12 @@ class TypesAndSigns(Lesson):
                 "Both say yes with chance `p_i['yes'] * p_j['yes']`. Add the same for the other "
                 "two types.",
                 {
-                    "That would hold if both picked the three types equally often. Use their own "
-                    "preferences.": 1 / 3,
-                    "That is how often they did agree. Chance uses only `p_i` and "
-                    "`p_j`.": agreements / shared,
-                    "They can also agree on no, and on abstaining.": p_i[0] * p_j[0],
-                    "They can also agree by both abstaining.": p_i[:2] @ p_j[:2],
+                    1 / 3: "That would hold if both picked the three types equally often. Use "
+                    "their own preferences.",
+                    agreements / shared: "That is how often they did agree. Chance uses only "
+                    "`p_i` and `p_j`.",
+                    p_i[0] * p_j[0]: "They can also agree on no, and on abstaining.",
+                    p_i[:2] @ p_j[:2]: "They can also agree by both abstaining.",
                 },
                 "Two strangers who both like to say yes will often agree.",
             ),
@@ -93,23 +88,22 @@ class TypesAndSigns(Lesson):
                 oppose,
                 "There are two ways to oppose: yes with no, and no with yes. Each is a product.",
                 {
-                    "Not agreeing is wider than opposing: it includes abstentions.": 1 - agree,
-                    "Add the other way round: i says no and j yes.": p_i[0] * p_j[1],
-                    "Add the other way round: i says yes and j no.": p_i[1] * p_j[0],
+                    1 - agree: "Not agreeing is wider than opposing: it includes abstentions.",
+                    p_i[0] * p_j[1]: "Add the other way round: i says no and j yes.",
+                    p_i[1] * p_j[0]: "Add the other way round: i says yes and j no.",
                 },
             ),
             "p_agree": number(
                 tail(agreements, agree),
-                "Use `bilink.overlap_pvalue(agreements, n_events, n_i, n_j, p=chance_agree)`.",
+                "All five arguments of `overlap_pvalue` are variables that you have. What is "
+                "observed is the number of agreements.",
                 {
-                    "Without `p=`, every shared vote counts as an agreement by chance. Pass the "
-                    "chance of agreeing.": tail(agreements, 1),
-                    "The observed count is the agreements, not all shared votes.": tail(
-                        shared, agree
-                    ),
-                    "That uses the chance of opposing. Use the chance of agreeing.": tail(
-                        agreements, oppose
-                    ),
+                    tail(agreements, 1): "Without `p=`, every shared vote counts as an agreement "
+                    "by chance. Pass the chance of agreeing.",
+                    tail(shared, agree): "The observed count is the agreements, not all shared "
+                    "votes.",
+                    tail(agreements, oppose): "That uses the chance of opposing. Use the chance "
+                    "of agreeing.",
                 },
                 "Far below 0.01: a positive link.",
                 tolerance=0.05,
@@ -141,18 +135,31 @@ class TypesAndSigns(Lesson):
         signs = net.edges["sign"]
         n_negative = int((signs < 0).sum())
         negative = n_negative / len(signs)
-        positive = 1 - negative
+        positive, opponents = 1 - negative, net.nodes["negative_degree"]
+
+        def judge_member(answer: Any) -> str:
+            if not isinstance(answer, str) or answer not in opponents:
+                return 'Give one name in quotes, such as "Member 07".'
+            if opponents[answer] == opponents.max():
+                return ""
+            return f"{answer} has {opponents[answer]} negative links. Somebody else has more."
+
         return {
             "n_negative": count(
                 n_negative,
                 'Count the rows of `net.edges` in which "sign" is -1.',
                 {
-                    "That is all the links. Keep those with sign -1.": len(signs),
-                    "Those are the positive links.": len(signs) - n_negative,
-                    "You added up the signs. Count the rows instead.": -n_negative,
-                    "Adding all the signs lets the positive and negative cancel. Count the rows "
-                    "with -1.": signs.sum(),
+                    len(signs): "That is all the links. Keep those with sign -1.",
+                    len(signs) - n_negative: "Those are the positive links.",
+                    -n_negative: "You added up the signs. Count the rows instead.",
+                    signs.sum(): "Adding all the signs lets the positive and negative cancel. "
+                    "Count the rows with -1.",
                 },
+            ),
+            "most_opposed": Question(
+                'Set Size to "negative_degree" in the view, or sort `net.nodes` by that column.',
+                judge_member,
+                "Their links show how they vote, not how they behave towards anyone.",
             ),
             "is_stable": function(
                 _test_triads,
@@ -164,13 +171,12 @@ class TypesAndSigns(Lesson):
                 3 * negative * positive**2 + negative**3,
                 "Add the chance of exactly one negative side to the chance of three.",
                 {
-                    "The one negative link can be any of three sides, so that term counts three "
-                    "times.": negative * positive**2 + negative**3,
-                    "Triangles with three negative sides are unstable too.": 3
-                    * negative
-                    * positive**2,
-                    "That is the stable share.": positive**3 + 3 * positive * negative**2,
-                    "Half would be right if both signs were equally common. Use `q`.": 0.5,
+                    negative * positive**2 + negative**3: "The one negative link can be any "
+                    "of three sides, so that term counts three times.",
+                    3 * negative * positive**2: "Triangles with three negative sides are "
+                    "unstable too.",
+                    positive**3 + 3 * positive * negative**2: "That is the stable share.",
+                    0.5: "Half would be right if both signs were equally common. Use `q`.",
                 },
                 "Now compare that with the parliament's own share, below.",
                 tolerance=0.01,
