@@ -130,6 +130,12 @@ def test_split_events(votes, by, parts):
     assert {key: part.events.tolist() for key, part in votes.split(by).items()} == parts
 
 
+def test_transposing_twice_restores_times_and_attributes(votes):
+    assert list(votes.T.agent_attributes) == ["topic", "time"]
+    assert votes.T.T.times.equals(votes.times)
+    assert repr(votes.T.T) == repr(votes)
+
+
 def test_split_agents(votes):
     assert votes.split("party")["R"].agents.tolist() == ["Cy", "Bo"]
     with pytest.raises(ValueError, match="'topic', 'party'"):
@@ -173,6 +179,7 @@ def test_attributes_that_cannot_be_matched_are_refused(votes):
         ([[1, 0, None]], {"kind": "typed", "absent": []}, "typed", (0, 1), [[2, 1, 0]]),
         ([[6, 0, 1]], {"kind": "typed", "absent": ["0"]}, "typed", (1, 6), [[2, 0, 1]]),
         (sparse.csr_array([[6, 0]]), {"kind": "typed", "absent": [0]}, "typed", (6,), [[1, 0]]),
+        ([[6, 1]], {"kind": "typed", "absent": [0]}, "typed", (1, 6), [[2, 1]]),
         (sparse.coo_matrix([[2.5, 0]]), {"kind": "weighted"}, "weighted", (), [[2.5, 0]]),
         ([[2, -1]], {"kind": "weighted", "negative": "clip"}, "weighted", (), [[2, 0]]),
         ([[2, -99]], {"kind": "weighted", "absent": -99}, "weighted", (), [[2, 0]]),

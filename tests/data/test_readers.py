@@ -206,6 +206,18 @@ def test_weighted_matrices(save, text):
     assert frame.to_dict() == {"01": {"NA": 1.5, "rose": 2}, "fly": {"NA": 0, "rose": 3}}
 
 
+def test_logical_and_coded_matrices(save):
+    logical = bilink.read_matrix(save(",x,y\na,TRUE,FALSE\n"))
+    assert (logical.kind, logical.n_links) == ("binary", 1)
+    assert bilink.read_matrix(save(",x,y,z\na,6,,1\n"), kind="typed").types == (1, 6)
+
+
+def test_read_table_neither_rounds_ids_nor_splits_names(save):
+    long_ids = bilink.read_table(save("id,x\n9007199254740993,a\n9007199254740992,a\n,a\n"))
+    assert long_ids["id"].nunique() == 2
+    assert bilink.read_table(save("full name\nAnn Lee\nBo Li\n")).shape == (2, 1)
+
+
 def test_matrices_in_excel_and_parquet(tmp_path):
     frame = pd.DataFrame({"x": [1, 0], "y": [1, 1]}, index=["007", "NA"])
     frame.to_excel(tmp_path / "m.xlsx")
@@ -232,6 +244,7 @@ def test_typed_matrix_with_a_describing_column(save):
         (",x,x\na,1,0\n", "'x' occur more than once"),
         (",x,y\na,1,0\nb,,1\n", "mix 0, 1 and blanks"),
         (",x,y\na,1,2\n", r"cells \(1, 2\) could be weights"),
+        (",x,y,\na,1,0,1\nb,0,1,1\n", "more values than column names"),
         ("x\n1\n2\n", "one column only"),
     ],
 )

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bilink._checks import check_choice, check_memory, listing
+from bilink._checks import check_choice, check_count, check_memory, listing
 from bilink.data.attributes import align, merged
 from bilink.data.cells import KINDS, canonical_matrix, revealed_advantage
 from bilink.data.dates import to_times
@@ -196,17 +196,18 @@ class Bipartite:
 
     @property
     def T(self) -> Bipartite:
-        """The layers swapped, to project the events. Times become the agent attribute `time`."""
-        described = self._event_attributes
+        """The layers swapped, to project the events. Times and the attribute `time` swap too."""
+        described, of_events = self._event_attributes, self.agent_attributes
         if self._times is not None:
-            described = merged(self._times.to_frame("time"), described)
+            described = merged(described, self._times.to_frame("time"))
+        dated = "time" in of_events and of_events["time"].dtype.kind in "iM"
         return self._replace(
             matrix=self.matrix.T,
             agents=self.events,
             events=self.agents,
             agent_attributes=described,
-            event_attributes=self._agent_attributes,
-            times=None,
+            times=of_events.pop("time") if dated else None,
+            event_attributes=of_events,
         )
 
     def _replace(self, **changes: Any) -> Bipartite:
@@ -279,6 +280,8 @@ class Bipartite:
         >>> data.select(min_agents_per_event=2, min_events_per_agent=1).shape
         (2, 1)
         """
+        check_count("min_agents_per_event", min_agents_per_event, 0)
+        check_count("min_events_per_agent", min_events_per_agent, 0)
         data = self.take(
             chosen_positions(agents, self._agent_attributes, None, "agent"),
             chosen_positions(events, self._event_attributes, self._times, "event"),

@@ -14,9 +14,10 @@ from bilink.data.labels import Array, as_list, word_key
 KINDS = ("binary", "weighted", "typed")
 MAX_TYPES = 100
 
+_NUMERAL = re.compile(r"-?\d|$")
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 _NOT_TAKING_PART = re.compile(
-    r"((un)?excused )?(absent|absence)( .*)?|excused|away|missing|none|dnv|nv|novote|"
+    r"((un)?excused )?(absent|absence)( .*)?|excused|missing|none|dnv|nv|novote|"
     r"(did ?not|didn.?t|not|non) ?(vote|voted|voting|voter|attend|attending|participate|"
     r"participating|present|seated|in office|(a )?member)|no vote recorded|on leave|"
     r"absente|ausente|assente|abwesend|afwezig|nicht abgegeben|non votant|nedalyvavo|nebalsavo"
@@ -37,7 +38,8 @@ def absent_mask(values: Sequence[Any], absent: Any) -> Array:
     keys = [word_key(value) for value in values]
     named = {word_key(label): label for label in as_list(absent)}
     for key, label in named.items():
-        if key and key not in keys:
+        # Among numbers, 0 is the usual mark of no link, and a full table need not have one.
+        if key and key not in keys and not (key == "0" and all(map(_NUMERAL.match, keys))):
             raise ValueError(
                 f"The absent label {label!r} does not occur. The values are {listing(values)}."
             )

@@ -42,7 +42,7 @@ def _open(file: Path) -> Any:
 
 def read_lines(file: Path, encoding: str, most: int | None = None) -> list[str]:
     """The lines of a text file, which may be compressed."""
-    with io.TextIOWrapper(_open(file), encoding) as text:
+    with _open(file) as stream, io.TextIOWrapper(stream, encoding) as text:
         lines = [line.strip("\n\ufeff") for line in islice(text, most)]
     if not any(line.strip(' \t;|,"') for line in lines):
         raise ValueError(f"{file.name} is empty.")

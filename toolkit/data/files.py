@@ -33,7 +33,7 @@ _EXCEL = (".xlsx", ".xlsm")
 _PARQUET = (".parquet", ".pq")
 _OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".dta", ".sav", ".rds", ".rdata", ".json", ".numbers")
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,17})")
-_CODE = re.compile(r"0[0-9]|[0-9]{19}")
+_CODE = re.compile(r"0[0-9]|[0-9]{16,}$")
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Table:
 
     def values(self, column: Series, compact: bool = False) -> Series:
         """A column as numbers if that is all it holds, else as text; blanks are missing."""
-        cells = pd.Categorical(column)
+        cells = pd.Categorical(column, copy=False)
         codes, found = cells.codes, cells.categories
         labels = as_labels(found)
         if labels.dtype.kind == "O":
@@ -74,18 +74,18 @@ class Table:
 
 def as_labels(texts: Any) -> Index:
     """Texts as whole numbers if all are plainly that, so that 007 and NA stay as they are."""
-    cells = [text.strip() for text in np.asarray(texts, dtype=object)]
+    cells = pd.Index(texts).astype(str).str.strip()
     keys = (cell if cell.isascii() and "." not in cell else word_key(cell) for cell in cells)
     whole = list(takewhile(_INTEGER.fullmatch, keys))
-    if cells and len(whole) == len(cells):
+    if whole and len(whole) == len(cells):
         return pd.Index(np.array(list(map(int, whole)), dtype=np.int64))
-    return pd.Index([cell or None for cell in cells])
+    return cells.where(cells != "").rename(None)
 
 
 def as_categories(column: Series) -> Series:
     """`as_labels` for a long column of few values, without expanding it."""
-    cells = pd.Categorical(column)
-    given = np.flatnonzero([bool(text.strip()) for text in cells.categories.tolist()])
+    cells = pd.Categorical(column, copy=False)
+    given = np.flatnonzero(cells.categories.str.strip() != "")
     if (swallowed := cells.categories.str.contains(r"\n.*[,;|\t].*\n")).any():
         raise ValueError(
             f"In {name_rows(column.to_frame(), swallowed[cells.codes])}, a quote in column "
@@ -95,7 +95,7 @@ def as_categories(column: Series) -> Series:
     lookup[given], labels = pd.factorize(as_labels(cells.categories[given]))
     codes = cells.codes if len(labels) == len(lookup) else lookup[cells.codes]
     values = pd.Categorical.from_codes(codes, labels, validate=False)
-    return pd.Series(values, index=column.index)
+    return pd.Series(values, index=column.index, copy=False)
 
 
 def existing(path: File) -> Path:

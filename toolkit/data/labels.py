@@ -19,6 +19,8 @@ Columns: TypeAlias = Hashable | list[Any]
 
 SEPARATOR = " | "
 _SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!")
+# Text without any of these is its own key.
+_UNTIDY = r"[^ -~]|^ | $|  |^$|^\+|\.0*$"
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9][0-9]*))(?:\.0*)?")
 
 
@@ -56,7 +58,8 @@ def flat_index(labels: Any) -> Index:
 def _in_order_of_appearance(values: Series) -> tuple[Array, Any]:
     if isinstance(values.dtype, pd.CategoricalDtype) and len(values):
         # Categories from a file are in this order already, and checking is quicker than hashing.
-        codes, found = values.cat.codes.to_numpy(), values.cat.categories
+        cells = pd.Categorical(values, copy=False)
+        codes, found = cells.codes, cells.categories
         for head in codes[: 100 * len(found)], codes:
             if head.max(initial=-1) == len(found) - 1 >= 0:
                 first = head[first_rows(head)]
@@ -74,6 +77,8 @@ def factorize(values: Series) -> tuple[Array, Index]:
     ):
         return codes, labels.astype(np.int64)
     if labels.dtype.kind != "O":
+        return codes, labels
+    if labels.inferred_type == "string" and not labels.str.contains(_UNTIDY).any():
         return codes, labels
     originals = labels.tolist()
     merged, _ = pd.factorize(np.array([label_key(v) or None for v in originals], dtype=object))

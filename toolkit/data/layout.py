@@ -1,6 +1,7 @@
 """Finding the separator and the header in the first rows of a file."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Sequence
 from statistics import median_high
@@ -11,6 +12,7 @@ from bilink.data.labels import matching_columns
 Rows = list[list[str]]
 
 ROWS_EXAMINED = 100
+_NUMBER = re.compile(r"-?[\d.,]+")
 _SEPARATORS = "\t;|,"
 
 
@@ -36,7 +38,10 @@ def find_separator(lines: list[str], wanted: Sequence[Any]) -> str:
     named, even = merit(best)
     if named or 2 * even >= sum(bool(line.strip()) for line in lines):
         return best
-    return " " if merit(" ")[0] or (not even and 2 * merit(" ")[1] > len(lines)) else best
+    # Spaces also occur within a single column of names, so they need better evidence.
+    named, spaced = merit(" ")
+    tabular = not even and 2 * spaced > len(lines) and re.search(r' ["\d]', lines[-1])
+    return " " if named or tabular else best
 
 
 def names_found(row: list[str], wanted: Sequence[Any]) -> int:
@@ -45,7 +50,7 @@ def names_found(row: list[str], wanted: Sequence[Any]) -> int:
 
 
 def _extent(row: list[str]) -> int:
-    return max((at for at, cell in enumerate(row, 1) if cell.strip()), default=0)
+    return next((at for at in range(len(row), 0, -1) if row[at - 1].strip()), 0)
 
 
 def find_header(rows: Rows, wanted: Sequence[Any]) -> int:
@@ -62,6 +67,9 @@ def find_header(rows: Rows, wanted: Sequence[Any]) -> int:
         spans = _extent(row) >= usual and (named > 1 or usual <= 2)
         heads_groups = 1 < named <= usual / 2 and all(cell[:1].isalpha() for cell in below)
         comment = row[0].startswith("# ") and named < usual
-        if (spans or lacks_corner) and not (heads_groups or comment):
+        above_data = (
+            named > 1 and _extent(row) > usual / 2 and any(map(_NUMBER.fullmatch, below[1:]))
+        )
+        if (spans or lacks_corner or above_data) and not (heads_groups or comment):
             return at
     return filled[0]

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from bilink._checks import check_choice, listing
 from bilink.data.cells import KINDS, absent_mask, code_types, to_weights
-from bilink.data.labels import Array, Index, as_list, flat_index, label_key, locate, word_key
+from bilink.data.labels import Array, Index, flat_index, label_key, locate, word_key
 from bilink.data.tables import table_parts
 
 
@@ -17,6 +17,8 @@ def _infer_kind(values: list[Any], has_blanks: bool, absent: Any) -> str:
     present = pd.Series(
         [v for v, out in zip(values, no_link, strict=True) if not out], dtype=object
     )
+    if len(present) and present.map(word_key).isin(["true", "false"]).all():
+        present = (present.map(word_key) == "true").astype(int)
     numbers = pd.to_numeric(present, errors="coerce")
     if len(present) and numbers.isna().all():
         return "typed"
@@ -66,8 +68,7 @@ def matrix_parts(matrix: Any, kind: str | None, absent: Any, negative: str) -> d
         table = sparse.csr_array(matrix, copy=True)
         table.sum_duplicates()
     elif isinstance(matrix, list | tuple):
-        table = np.array(matrix)
-        table = np.array(matrix, dtype=object) if table.dtype.kind == "U" else table
+        table = np.array(matrix, dtype=object)
     elif np.ma.isMaskedArray(matrix):
         table = pd.DataFrame(matrix).to_numpy()
     else:
@@ -88,9 +89,6 @@ def matrix_parts(matrix: Any, kind: str | None, absent: Any, negative: str) -> d
         return f"the cells {listing(cells, 3)}"
 
     if sparse.issparse(table):
-        # Cells that are not stored are no link, so absent=[0] holds whether or not 0 is stored.
-        if absent is not None and not (table.data == 0).any():
-            absent = [label for label in as_list(absent) if word_key(label) != "0"]
         values, kind, types = _code_cells(table.data, kind, absent, negative, name)
         coded = sparse.csr_array((values, table.indices, table.indptr), shape=table.shape)
     else:

@@ -184,13 +184,18 @@ def _labelled_cells(
         )
     if not table.is_text:
         return frame, attributes
-    texts = pd.concat([column for _, column in frame.items()], ignore_index=True)
+    if frame.dtypes.iloc[0] == np.dtype(object):
+        texts = pd.Series(frame.to_numpy().ravel("F"), dtype=object)
+    else:
+        texts = pd.concat([column for _, column in frame.items()], ignore_index=True)
     if kind == "weighted":
         values = table.amounts(texts, "The matrix")
     else:
         codes, found = pd.factorize(texts)
-        distinct = as_labels(found) if kind == "typed" else table.amounts(found, "The matrix")
-        values = np.asarray(distinct)[codes]
+        if kind == "typed":
+            values = np.asarray(as_categories(pd.Series(found)), dtype=object)[codes]
+        else:
+            values = table.amounts(found, "The matrix")[codes]
     values = values.reshape(frame.shape, order="F")
     cells = pd.DataFrame(values, frame.index, as_labels(frame.columns), dtype=values.dtype)
     return cells, attributes.apply(table.values) if names else attributes

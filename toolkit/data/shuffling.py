@@ -17,6 +17,11 @@ def shuffle(data: Bipartite, within: str = "events", seed: int | None = 0) -> Bi
     5
     """
     check_choice("within", within, ("events", "agents"))
+    if not isinstance(data, Bipartite):
+        raise TypeError(
+            f"data must be a Bipartite, not {type(data).__name__}. "
+            "For a data set that comes with spells, pass its .data."
+        )
     if data.kind != "typed":
         raise ValueError(
             f"shuffle deals out the types of links, and these data are {data.kind}. "

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bilink._checks import listing
+from bilink._checks import check_count, listing
 from bilink.data.bipartite import Bipartite
 from bilink.data.cells import MISSING, to_weights
 from bilink.data.dates import to_times
@@ -97,6 +97,7 @@ def trading_states(
     """
     if not 0 <= theta < 1:
         raise ValueError(f"theta must be at least 0 and below 1; got {theta!r}.")
+    check_count("min_days", min_days, 0)
     given = [name is not None for name in (bought, sold, side, quantity)]
     if given not in ([True, True, False, False], [False, False, True, True]):
         raise ValueError("Name the columns bought= and sold=, or else side= and quantity=.")
