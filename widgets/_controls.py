@@ -12,7 +12,6 @@ import traitlets
 import vl_convert
 
 import bilink
-from bilink._checks import check_choice
 from bilink.widgets._picture import WIDTH, text
 from bilink.widgets._view import front_end
 from bilink.widgets.charts._parts import Chart
@@ -91,7 +90,7 @@ def reveal(widget: Any, shown: bool) -> None:
 
 def box(style: str, *children: Any) -> Any:
     """A box that the style sheet lays out."""
-    return ipywidgets.Box(children, _dom_classes=[style])
+    return ipywidgets.Box(children, _dom_classes=style.split())
 
 
 def toolbar(*controls: Any) -> Any:
@@ -137,16 +136,15 @@ def button(label: str, action: Callable[[], None]) -> Any:
     return control
 
 
-def threshold_controls(alpha: float, correction: str) -> dict[str, Any]:
+def threshold_controls() -> dict[str, Any]:
     """Controls for `alpha` and `correction`; the core says what is wrong with a bad alpha."""
-    check_choice("correction", correction, bilink.CORRECTIONS)
     names = [
         (key if key == "none" else name.removesuffix(" correction"), key)
         for key, name in bilink.CORRECTIONS.items()
     ]
     return {
-        "alpha": ipywidgets.FloatText(alpha, description="Alpha", step=None),
-        "correction": menu("Correction", names, correction),
+        "alpha": ipywidgets.FloatText(description="Alpha", step=None),
+        "correction": menu("Correction", names),
     }
 
 

@@ -38,7 +38,8 @@ class FilePicker(Panel):
 
     def __init__(self, on_data: Callable[[bilink.Bipartite, str], None]) -> None:
         super().__init__(shape=menu("The file holds", _SHAPES), type=menu(_COLUMNS["type"], _NONE))
-        self._on_data, self._path = on_data, None
+        self._on_data = on_data
+        self._path: Path | None = None
         self._columns = {role: menu(label, _NONE) for role, label in _COLUMNS.items()}
         self._columns["type"] = self.controls["type"]
         self._absent = ipywidgets.SelectMultiple(description="Types that mean no link", rows=3)
@@ -53,23 +54,23 @@ class FilePicker(Panel):
 
     def _receive(self, path: Path) -> None:
         with self._together():
-            self._path = path  # type: ignore[assignment]
+            self._path = path
 
     def _settings(self) -> dict[str, Any]:
+        reveal(self._form, self._path is not None)
+        for picker in self._columns.values():
+            reveal(picker, self.controls["shape"].value == "table")
         return super()._settings() | {"path": self._path}
 
-    def _compute(self, *, path: Path | None, shape: str, type: Any) -> Callable[[], None]:  # type: ignore[override]
-        reveal(self._form, path is not None)
-        long = shape == "table"
-        for picker in self._columns.values():
-            reveal(picker, long)
-        if path is None or not long:
+    def _compute(self, settings: Any) -> Callable[[], None]:
+        path, shape, typed = settings.path, settings.shape, settings.type
+        if path is None or shape != "table":
             hint = "Agents are the rows and events the columns, with their labels first."
             hint = hint if path else "Choose a CSV, TSV, Excel or Parquet file."
             zero = [_ALL_ARE_LINKS, 0] if shape == "codes" else []
             return lambda: self._offer(hint, [], zero)
         frame = self._stage("table", path, lambda: bilink.read_table(path))
-        values = frame[type].dropna().unique().tolist() if type in frame else []
+        values = frame[typed].dropna().unique().tolist() if typed in frame else []
         values = [_ALL_ARE_LINKS, *values] if 0 < len(values) <= MOST_TYPES else []
         first = "; ".join(
             f"{name} = {frame[name].iloc[0]}" for name in frame.columns[:8] if len(frame)
@@ -82,7 +83,8 @@ class FilePicker(Panel):
             kept = value_of(picker) if value_of(picker) in columns else None
             if columns:
                 offer(picker, [*_NONE, *named(columns)], kept)
-        self._absent.options = named(types)
+        if list(self._absent.options) != named(types):
+            self._absent.options = named(types)
         reveal(self._absent, bool(types))
 
     def _load(self) -> None:
@@ -105,6 +107,3 @@ class FilePicker(Panel):
             return lambda: self._on_data(data, code)
 
         self._worker.submit(job)
-
-    def _pictured(self) -> Any:
-        return []

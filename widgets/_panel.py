@@ -1,9 +1,11 @@
 """What the composed widgets share: settings, background work, and a static picture."""
 
 import base64
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, ClassVar, TypeVar
 
 import ipywidgets
@@ -43,7 +45,10 @@ class Setting:
                 )
         if isinstance(control, ipywidgets.FloatRangeSlider) and not isinstance(value, tuple | list):
             value = value, value
-        control.value = value
+        try:
+            control.value = value
+        except traitlets.TraitError as error:
+            raise TypeError(f"{self._name} cannot be {value!r}. {error}") from None
 
 
 class Panel(ipywidgets.VBox):  # type: ignore[misc]
@@ -64,6 +69,7 @@ class Panel(ipywidgets.VBox):  # type: ignore[misc]
         self._worker: Worker = Worker(self._status)
         self._stages: dict[str, tuple[Any, Any]] = {}
         self._held = True
+        self._showing = threading.RLock()  # keeps clicks away from a result that is half on show
 
     @property
     def error(self) -> str:
@@ -89,8 +95,8 @@ class Panel(ipywidgets.VBox):  # type: ignore[misc]
     def _settings(self) -> dict[str, Any]:
         return {name: value_of(control) for name, control in self.controls.items()}
 
-    def _compute(self, **settings: Any) -> Callable[[], None]:
-        """Do the slow work, without touching the widget; return what puts it on show."""
+    def _compute(self, settings: Any) -> Callable[[], None]:
+        """Do the slow work for a namespace of `_settings`; return what puts the result on show."""
         raise NotImplementedError
 
     def _pictured(self) -> Rows:
@@ -119,10 +125,11 @@ class Panel(ipywidgets.VBox):  # type: ignore[misc]
             self._refresh()
 
     def _job(self, settings: dict[str, Any]) -> Callable[[], None]:
-        show = self._compute(**settings)
+        show = self._compute(SimpleNamespace(**settings))
 
         def publish() -> None:
-            show()
+            with self._showing:
+                show()
             self.revision += 1
 
         return publish

@@ -7,7 +7,8 @@ from typing import Any
 import ipywidgets
 
 import bilink
-from bilink._checks import check_choice
+from bilink.projection.family import Family
+from bilink.projection.methods import assumption
 from bilink.projection.nulls import choose_null
 from bilink.projection.signs import read_signs
 from bilink.widgets._controls import Prose, menu, named, offer, reveal, toolbar, value_of
@@ -20,6 +21,7 @@ _OPTIONS: dict[str, tuple[str, tuple[Any, ...]]] = {
     "combine": ("Combine types by", ("min", "mean", "max")),
     "draws": ("Draws", (1_000, 10_000, 100_000, 1_000_000)),
 }
+_ABOUT_TYPES = ("presence", "preferences", "combine")
 
 
 def nulls_for(data: bilink.Bipartite) -> list[str]:
@@ -42,7 +44,8 @@ class Question:
         }
         self.note = Prose(style="bilink-note")
         self._fixed: dict[str, Any] = {}
-        self.controls["null"].observe(self._explain, "value")
+        for name in ("null", *_OPTIONS):
+            self.controls[name].observe(self._explain, "value")
 
     def toolbar(self, before: Any = (), after: Any = ()) -> Any:
         return toolbar(*before, *self.controls.values(), *after)
@@ -58,7 +61,7 @@ class Question:
         """Offer what suits these data, starting from the arguments of `project`."""
         choose_null(null, data, options)
         read_signs(data, opposing, signed)
-        self._types = data.types
+        self._data = data
         self._fixed = {name: value for name, value in options.items() if name not in _OPTIONS}
         offer(self.controls["null"], named(nulls_for(data)), null)
         for name in options.keys() & _OPTIONS.keys():
@@ -70,6 +73,7 @@ class Question:
         self.controls["signed"].value = bool(signed)
         reveal(self.controls["opposing"], len(data.types) > 1)
         reveal(self.controls["signed"], data.kind != "typed")
+        self._explain()
 
     def oppose(self, data: bilink.Bipartite, opposing: Any) -> None:
         """Choose any `opposing` that `project` takes, adding it to the menu if need be."""
@@ -91,7 +95,6 @@ class Question:
     def arguments(self, null: str | None = None) -> dict[str, Any]:
         """The keywords for `project` under the chosen null, or another; defaults are left out."""
         null = null or self.controls["null"].value
-        check_choice("null", null, bilink.NULLS)
         values = self._fixed | {name: value_of(control) for name, control in self.controls.items()}
         if isinstance(values["opposing"], tuple):
             values["opposing"] = list(values["opposing"])
@@ -99,11 +102,15 @@ class Question:
         changed = {k: values[k] for k, usual in defaults.items() if values.get(k, usual) != usual}
         return {"null": null} | changed
 
-    def _explain(self, _: object) -> None:
+    def _explain(self, _: object = None) -> None:
         null = bilink.NULLS.get(self.controls["null"].value)
         for name in _OPTIONS:
-            reveal(self.controls[name], null is not None and name in null.options)
-        self.note.show(f"By default this null assumes that {null.assumes}." if null else "")
+            matters = name not in _ABOUT_TYPES or len(self._data.types) > 1
+            reveal(self.controls[name], null is not None and name in null.options and matters)
+        if null is not None:
+            options = {k: v for k, v in self.arguments().items() if k in null.options}
+            family = Family.of(self._data, self.controls["null"].value, None, False, options)
+            self.note.show(f"This null assumes that {assumption(family)}.")
 
 
 def _opposed(value: "tuple[tuple[Hashable, Hashable], ...] | str | None") -> str:

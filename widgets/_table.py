@@ -21,12 +21,13 @@ class Table(anywidget.AnyWidget):
     page = traitlets.Dict().tag(sync=True)
 
     def __init__(
-        self, formats: Mapping[str, Callable[[Any], str]], on_pick: Callable[[int], None]
+        self, formats: Mapping[str, Callable[[Any], str]], sort: str, on_pick: Callable[[int], None]
     ) -> None:
         super().__init__()
         self._formats, self._on_pick = formats, on_pick
         self._lock = threading.RLock()  # clicks and new results come on different threads
-        self._sort, self._ascending, self._revision = "", True, 0
+        self._sort, self._ascending, self._revision = sort, True, 0
+        self._marked: int | None = None
         self.show(pd.DataFrame(), "")
         self.on_msg(self._receive)
 
@@ -62,7 +63,7 @@ class Table(anywidget.AnyWidget):
 
     def _publish(self) -> None:
         shown, total = self._rows.iloc[self._start : self._start + PAGE_ROWS], len(self._rows)
-        texts = [map(self._formats[name], shown[name]) for name in shown]
+        texts = [map(self._formats[name], shown[name]) for name in shown.columns]
         stop = self._start + len(shown)
         self.page = {
             "revision": self._revision,
@@ -88,5 +89,5 @@ class Table(anywidget.AnyWidget):
                 start = self._start + PAGE_ROWS * message["turn"]
                 self._start = start if 0 <= start < len(self._rows) else self._start
                 self._publish()
-            elif message["revision"] == self._revision:
-                self._on_pick(message["pick"])
+        if message.get("revision") == self._revision:
+            self._on_pick(message["pick"])

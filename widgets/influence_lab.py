@@ -96,20 +96,21 @@ class InfluenceLab(Panel):
         offer(simulation["concentration"], [("random", None), *named(levels)])
         testing = {
             "spread": menu("Spreads through", _SPREADS),
-            "seed": ipywidgets.IntText(seed, description="Seed"),
+            "seed": ipywidgets.IntText(description="Seed"),
             "null": menu("Null", named(nulls)),
-            **threshold_controls(alpha, correction),
+            **threshold_controls(),
         }
         playback = {
-            "event": ipywidgets.IntSlider(1, 1, n_events, description="Event"),
+            "event": ipywidgets.IntSlider(1, 1, description="Event"),
             "step": ipywidgets.IntSlider(last_step, 0, last_step, description="Step"),
         }
         super().__init__(**simulation, **testing, **playback)
         self.n_events, self.activity, self.copying = n_events, activity, copying
         self.concentration, self.spread, self.null = concentration, spread, null
+        self.seed, self.alpha, self.correction = seed, alpha, correction
         ipywidgets.dlink((simulation["n_events"], "value"), (playback["event"], "max"))
 
-        looks = {"color": "", "colors": _COLORS, "height": 300}
+        looks: dict[str, Any] = {"color": "", "colors": _COLORS, "height": 300}
         looks["positions"] = network_layout(self._graph)
         self.true_view = NetworkView(self._graph, title="True network", **looks)
         self.recovered_view = NetworkView(self._graph, title="Recovered network", **looks)
@@ -118,7 +119,7 @@ class InfluenceLab(Panel):
         self._start(
             [toolbar(*simulation.values()), toolbar(*testing.values())],
             [
-                row(self.true_view, self.recovered_view),
+                box("bilink-row bilink-plain", self.true_view, self.recovered_view),
                 row(
                     box("bilink-column", toolbar(*playback.values(), play), self._story),
                     box("bilink-column", self._score),
@@ -144,22 +145,22 @@ class InfluenceLab(Panel):
         """source, target and outcome of each pair that is truly linked or was validated."""
         return self.recovery.pairs(self.alpha)
 
-    def _compute(self, **settings: Any) -> Callable[[], None]:
-        model = {name: settings[name] for name in _SIMULATION}
-        null, alpha, correction = (settings[name] for name in ("null", "alpha", "correction"))
+    def _compute(self, settings: Any) -> Callable[[], None]:
+        model = {name: getattr(settings, name) for name in _SIMULATION}
+        null, alpha, correction = settings.null, settings.alpha, settings.correction
         record = self._stage("run", model, lambda: bilink.record_cascades(self._graph, **model))
         tests = self._stage("tests", (record, null), lambda: bilink.pair_tests(record.data, null))
         score = self._stage(
             "score", (tests, alpha, correction), lambda: self._scored(tests, alpha, correction)
         )
         curves = self._stage("curves", (tests, correction), lambda: self._swept(tests, correction))
-        steps = record.steps[record.steps["event"] == settings["event"]]
+        steps = record.steps[record.steps["event"] == settings.event]
 
         def show() -> None:
             self._cascades = record
             self._curves.show(curves)
-            self._stage("shown", score, score)
-            self._show_cascade(steps, settings["step"])
+            self._stage("shown", score, score)  # a new step or event leaves this part as it is
+            self._show_cascade(steps, settings.step)
 
         return show
 
@@ -172,14 +173,16 @@ class InfluenceLab(Panel):
         recovery = bilink.score_recovery(tests, self._graph, alphas=[alpha], correction=correction)
         roc = draw(charts.roc(recovery, alpha=alpha).properties(width=210, height=210))
         pairs = recovery.pairs(alpha)
-        outcomes = {name: pairs[pairs["outcome"] == name] for name in ("found", "missed", "false")}
+        outcomes: dict[str, Any] = {
+            name: pairs[pairs["outcome"] == name] for name in ("found", "missed", "false")
+        }
 
         def show() -> None:
             self._recovery = recovery
             self.recovered_view.show(network)
             self.recovered_view.highlight(edges=outcomes)
             self._roc.show(roc)
-            self._score.show(_score_words(recovery.scores.iloc[0]))
+            self._score.show(_score_words(recovery))
 
         return show
 
@@ -215,11 +218,13 @@ def _step_words(done: pd.DataFrame, finished: bool) -> str:
     )
 
 
-def _score_words(score: "pd.Series[float]") -> str:
+def _score_words(recovery: bilink.Recovery) -> str:
+    score = recovery.scores.iloc[0]
     found, false, missed = (int(score[name]) for name in ("found", "false", "missed"))
     precision = f"Precision {score['precision']:.2f}, recall" if found + false else "Recall"
     return (
         f"From the simulated events, the test finds {found:,} of "
         f"{counted(found + missed, 'true link')} and adds {counted(false, 'false one')}. "
-        f"{precision} {score['recall']:.2f}, F1 {score['f1']:.2f}."
+        f"{precision} {score['recall']:.2f}, F1 {score['f1']:.2f}; "
+        f"over all thresholds, the AUC is {recovery.auc:.2f}."
     )

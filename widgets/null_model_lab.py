@@ -1,6 +1,7 @@
 """Fit a null model, draw samples from it, and set a statistic against them."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import ipywidgets
@@ -72,15 +73,15 @@ class NullModelLab(Panel):
         models = [name for name, info in bilink.MODELS.items() if self._data.kind in info.kinds]
         super().__init__(
             model=menu("Model", named(models)),
-            unit=ipywidgets.FloatText(unit or 0, description="Unit of weight", step=None),
+            unit=ipywidgets.FloatText(description="Unit of weight", step=None),
             statistic=menu("Statistic", named(self._statistics)),
-            draws=ipywidgets.IntText(draws, description="Samples", step=100),
-            seed=ipywidgets.IntText(seed, description="Seed"),
+            draws=ipywidgets.IntText(description="Samples", step=100),
+            seed=ipywidgets.IntText(description="Seed"),
         )
         self.model, self.statistic = model, statistic or self.statistic
+        self.unit, self.draws, self.seed = unit or 0, draws, seed
         self._note, self._words = Prose(style="bilink-note"), Prose()
         self._matrices, self._fit, self._histogram = row(), Figure(), Figure()
-        self._views: dict[str, MatrixView] = {}
         again = button("Draw again", lambda: setattr(self, "seed", self.seed + 1))
         self._start(
             [toolbar(*self.controls.values(), again), self._note],
@@ -112,8 +113,13 @@ class NullModelLab(Panel):
         self._note.show(f"On average this model keeps {info.keeps}; all else is left to chance.")
         return super()._settings() | {"unit": self.unit or None if rounds else None}
 
-    def _compute(self, **settings: Any) -> Callable[[], None]:
-        name, unit, statistic, draws, seed = settings.values()
+    def _compute(self, settings: Any) -> Callable[[], None]:
+        name, unit, statistic, seed = (
+            settings.model,
+            settings.unit,
+            settings.statistic,
+            settings.seed,
+        )
         key = name, unit
         model = self._stage("model", key, lambda: bilink.fit(self._data, name, unit=unit))
         total = "strength" if model.data is not None and model.data.kind == "weighted" else "degree"
@@ -124,7 +130,7 @@ class NullModelLab(Panel):
             return self._statistics[statistic](data)
 
         measure.__name__ = statistic
-        result = bilink.ensemble(model, measure, draws, seed=seed)
+        result = bilink.ensemble(model, measure, settings.draws, seed=seed)
         histogram = draw(charts.ensemble(result))
 
         def show() -> None:
@@ -143,36 +149,31 @@ class NullModelLab(Panel):
             )
             self._matrices.children = self._matrices.children or [Prose(note, style="bilink-note")]
             return
-        earlier = list(self._views.values())
-        self._views = {
-            title: self._stage(
-                f"view {place}",
-                data,
-                lambda t=title, d=data: MatrixView(d, title=t, height=260),  # type: ignore[misc]
-            )
+        earlier = self._matrices.children
+        self._matrices.children = [
+            self._stage(f"view {place}", data, partial(MatrixView, data, title=title, height=260))
             for place, (title, data) in enumerate(matrices.items())
-        }
-        self._matrices.children = list(self._views.values())
-        for view in earlier:
-            if view not in self._matrices.children:
-                view.close()
+        ]
+        for view in set(earlier) - set(self._matrices.children):
+            view.close()
 
     def _pictured(self) -> Rows:
-        return [list(self._views.values()), [self._histogram, self._fit], [self._words]]
+        return [self._matrices.children, [self._histogram, self._fit], [self._words]]
 
 
 def _plain_words(result: bilink.Ensemble) -> str:
     seen = (
-        f"{result.statistic}: {number(result.observed)} in the data, against {number(result.expected)} on "
-        f"average in {len(result.values):,} samples"
+        f"{result.statistic}: {number(result.observed)} in the data, against "
+        f"{number(result.expected)} on average in {len(result.values):,} samples"
     )
     if np.isnan(result.z_score):
         return f"{seen}, which all give the same value."
     side = "above" if result.z_score >= 0 else "below"
-    seen += f". That is {abs(result.z_score):.1f} standard deviations {side} the model."
+    seen += f". That is {abs(result.z_score):.1f} standard deviations {side} the samples."
     if result.statistic in _MOTIFS:
         return f"{seen} Motif counts depend on the degrees alone, so this is an index, not a test."
-    return (
-        f"{seen} The chance of a value at least as high is {result.p_value:.2g}, and of one at "
-        f"least as low {result.p_lower:.2g}."
-    )
+    p_value, extreme = min((result.p_value, "high"), (result.p_lower, "low"))
+    hits = round(p_value * (1 + len(result.values))) - 1
+    if not hits:
+        return f"{seen} No sample is as {extreme}: p = {p_value:.2g}, the floor for so many."
+    return f"{seen} It is at least as {extreme} in {hits:,} of them: one-sided p = {p_value:.2g}."

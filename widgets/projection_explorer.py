@@ -24,7 +24,8 @@ from bilink.widgets._controls import (
     toolbar,
 )
 from bilink.widgets._file_picker import FilePicker
-from bilink.widgets._graph import locate
+from bilink.widgets._graph import locate, read_graph
+from bilink.widgets._pair_report import ClickedPair, agent_names
 from bilink.widgets._panel import Panel, Rows, Setting
 from bilink.widgets._question import Question, nulls_for, usual_null
 from bilink.widgets._table import Table
@@ -32,7 +33,6 @@ from bilink.widgets._transfer import Download
 from bilink.widgets.charts._parts import SIGN_NAMES
 from bilink.widgets.charts.pairs import p_text
 from bilink.widgets.network_view import NetworkView
-from bilink.widgets.pair_inspector import ClickedPair, agent_names
 
 MOST_SPARE_TESTS = 10_000_000  # kept from nulls no longer chosen, at 20 bytes each
 _FORMATS: dict[str, Callable[[Any], str]] = {
@@ -42,7 +42,7 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "Observed": "{:,.6g}".format,
     "Expected": "{:,.1f}".format,
     "p-value": p_text,
-    "Adjusted": lambda p: f"{p:.2g}" if p > 1e-300 else "< 1e-300",
+    "Adjusted": lambda p: p_text(np.log10(p)) if p > 1e-300 else "< 1e-300",
     "In both": str,
 }
 _VIEW_DEFAULTS = {
@@ -84,27 +84,27 @@ class ProjectionExplorer(Panel):
         **options: Any,
     ) -> None:
         self._question = Question()
-        thresholds = threshold_controls(alpha, correction)
+        thresholds = threshold_controls()
         thresholds["compare"] = menu("Compare with", [("nothing", None)])
         super().__init__(**self._question.controls, **thresholds)
+        self.alpha, self.correction = alpha, correction
         self._data: bilink.Bipartite | None = None
         self._reading, self._shown = "", _Shown()
-        self._tests: dict[str, bilink.PairTests] = {}
         self.view = NetworkView(color=color, size=size, height=440)
-        self._table = Table(_FORMATS, self._pick_row)
+        self._table = Table(_FORMATS, "p-value", self._pick_row)
         self._balance, self._overlap, self._pair = Figure(), Figure(), ClickedPair()
         self._code, self._methods = Prose(style="bilink-code"), Prose()
+        self._summaries = box("bilink-column", self._balance, self._overlap)
         self._choices = box(
             "bilink-result", self._question.toolbar(after=thresholds.values()), self._question.note
         )
         self._results = box(
             "bilink-result",
             self.view,
-            row(self._table, box("bilink-column", self._balance, self._overlap)),
-            self._pair,
+            row(self._table, self._summaries),
             *self._exports(),
+            self._pair,
         )
-        self._picker = FilePicker(self._load) if data is None else None
         if data is not None:
             self._load(data, "", null, **options)
             self.compare = compare
@@ -113,19 +113,20 @@ class ProjectionExplorer(Panel):
         self.view.observe(
             self._follow_view, ["selected", "selected_edge", *_VIEW_DEFAULTS, "color"]
         )
-        self._start([self._picker] * (data is None) + [self._choices], [self._results])
+        picker = [FilePicker(self._load)] if data is None else []
+        self._start([*picker, self._choices], [self._results])
+        if self._shown.network is not None:  # only now can the columns be checked
+            self.view.color, self.view.size = self.view.color if color is None else color, size
 
     @property
     def data(self) -> bilink.Bipartite | None:
         """What was given or uploaded."""
-        if self._picker is not None:
-            self._picker._worker.wait()
         return self._data
 
     @property
     def opposing(self) -> Any:
         """The opposed pairs of types, "any", or None."""
-        return self._question.arguments().get("opposing") if self._data else None
+        return self._question.arguments().get("opposing") if self._data is not None else None
 
     @opposing.setter
     def opposing(self, opposing: Any) -> None:
@@ -196,17 +197,19 @@ class ProjectionExplorer(Panel):
             "data": self._data,
             "reading": self._reading,
             "questions": [self._question.arguments(null) for null in nulls if null],
-            "threshold": {"alpha": self.alpha, "correction": self.correction},
+            "alpha": self.alpha,
+            "correction": self.correction,
         }
 
-    def _compute(self, **settings: Any) -> Callable[[], None]:
-        data, reading, questions, threshold = settings.values()
+    def _compute(self, settings: Any) -> Callable[[], None]:
+        data, questions = settings.data, settings.questions
         if data is None:
             return lambda: reveal(self._results, False)
         tests = self._pair_tests(data, questions)
-        networks = [family.validate(**threshold) for family in tests]
-        shown = _Shown(data, reading, questions, tests[0], networks)
-        balance, overlap = draw(charts.balance(networks[0])), ""
+        networks = [family.validate(settings.alpha, settings.correction) for family in tests]
+        read_graph(networks[0])  # refuses one too large to draw, before its triangles are counted
+        shown = _Shown(data, settings.reading, questions, tests[0], networks)
+        balance, overlap = draw(charts.balance(networks[0])) if -1 in tests[0].signs else "", ""
         if shown.comparison is not None:
             chart = charts.comparison(shown.comparison, names=shown.names, simulated=data.simulated)
             overlap = draw(chart)
@@ -222,6 +225,7 @@ class ProjectionExplorer(Panel):
                 self.view.highlight(edges=dict(zip(only, unique, strict=True)))
             self._balance.show(balance)
             self._overlap.show(overlap)
+            reveal(self._summaries, bool(balance or overlap))
             self._methods.show(networks[0].methods())
             self._follow_view()
             reveal(self._results, True)
@@ -229,21 +233,22 @@ class ProjectionExplorer(Panel):
         return show
 
     def _pair_tests(self, data: Any, questions: list[dict[str, Any]]) -> list[bilink.PairTests]:
-        self._tests = self._stage("tests", data, dict)
+        kept: dict[str, bilink.PairTests] = self._stage("tests", data, dict)
         wanted = {repr(question): question for question in questions}
-        for key in [key for key in self._tests if key not in wanted]:
-            spare = sum(t.n_tests for k, t in self._tests.items() if k not in wanted)
-            if spare > MOST_SPARE_TESTS:
-                del self._tests[key]
+        spare = [key for key in kept if key not in wanted]
+        while sum(kept[key].n_tests for key in spare) > MOST_SPARE_TESTS:
+            del kept[spare.pop(0)]
         for key, question in wanted.items():
-            if key not in self._tests:
-                self._tests[key] = bilink.pair_tests(data, **question)
-        return [self._tests[repr(question)] for question in questions]
+            if key not in kept:
+                kept[key] = bilink.pair_tests(data, **question)
+        return [kept[repr(question)] for question in questions]
 
     def _follow_view(self, change: Any = None) -> None:
-        shown, view = self._shown, self.view
-        if shown.network is None:
-            return
+        with self._showing:
+            if self._shown.network is not None:
+                self._follow(self._shown, self.view, change)
+
+    def _follow(self, shown: "_Shown", view: NetworkView, change: Any) -> None:
         edge, selected = view.selected_edge, view.selected
         # Clicking a link selects its ends; the table then stays as it is, to be clicked through.
         if change is None or edge is None or change["name"] in _VIEW_DEFAULTS:
@@ -262,7 +267,8 @@ class ProjectionExplorer(Panel):
         self._code.show(shown.code(view))
 
     def _pick_row(self, number: int) -> None:
-        ends = tuple(self._shown.edges[end].iloc[number] for end in ("source", "target"))
+        with self._showing:
+            ends = tuple(self._shown.edges[end].iloc[number] for end in ("source", "target"))
         with self.view.hold_trait_notifications():
             self.view.selected_edge, self.view.selected = ends, ends
 
@@ -313,7 +319,7 @@ class _Shown:
                 for frame in (edges, self.comparison.shared)
             )
             rows["In both"] = np.where(pairs.isin(shared), "yes", "no")
-        return pd.DataFrame(rows).sort_values("p-value", kind="stable")
+        return pd.DataFrame(rows)
 
     def extends(self, earlier: "_Shown") -> bool:
         """Whether the earlier layout still serves: the same tests, and no newly linked node."""

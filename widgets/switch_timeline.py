@@ -25,7 +25,12 @@ from bilink.widgets.charts.switching import NEW, OLD, describe_switch
 from bilink.widgets.layout import network_layout
 from bilink.widgets.network_view import NetworkView
 
-_COLORS = {"switcher": palette.HIGHLIGHT, "old": OLD, "new": NEW, "other": palette.NEUTRAL}
+_COLORS: dict[Any, str] = {
+    "switcher": palette.HIGHLIGHT,
+    "old": OLD,
+    "new": NEW,
+    "other": palette.NEUTRAL,
+}
 
 
 class SwitchTimeline(Panel):
@@ -67,9 +72,10 @@ class SwitchTimeline(Panel):
         choices = {
             "switch": menu("Switch", switches),
             "pooled": menu("Curves", [("all switches", True), ("this switch", False)]),
-            **threshold_controls(study.alpha, correction),
+            **threshold_controls(),
         }
         super().__init__(**choices, offset=offset)
+        self.alpha, self.correction = study.alpha, correction
         self._network: bilink.Network | None = None
         self._positions: pd.DataFrame | None = None
         self.view = NetworkView(color="role", colors=_COLORS, height=330, title="This window")
@@ -85,14 +91,18 @@ class SwitchTimeline(Panel):
         self._worker.wait()
         return self._network
 
-    def _compute(self, **settings: Any) -> Callable[[], None]:
-        switch, pooled, alpha, correction, offset = settings.values()
-        study = self.study
+    def _compute(self, settings: Any) -> Callable[[], None]:
+        study, switch, pooled, offset = (
+            self.study,
+            settings.switch,
+            settings.pooled,
+            settings.offset,
+        )
         chart = charts.switch_curves(study, switch=None if pooled else switch, window_end=offset)
         curves = draw(chart.properties(width=400) if switch is not None else chart)
         if switch is None:
             return lambda: self._curves.show(curves)
-        threshold = {"alpha": alpha, "correction": correction}
+        threshold = {"alpha": settings.alpha, "correction": settings.correction}
         network = study.network(switch, offset, **threshold)
         positions = self._stage(
             "layout", (switch, threshold), lambda: self._layout(switch, threshold)
@@ -147,6 +157,7 @@ def _window_words(
         f"{counted(abs(offset), 'event')} {'after' if offset > 0 else 'before'}" if offset else "at"
     )
     return (
-        f"In the window of {counted(study.window, 'event')} that ends {when} the switch, the switcher "
-        f"has a validated link to {old} who stay in the old group, and to {new} in the new one."
+        f"In the window of {counted(study.window, 'event')} that ends {when} the switch, the "
+        f"switcher has a validated link to {old} who stay in the old group, and to {new} in the "
+        "new one."
     )

@@ -91,9 +91,9 @@ def series(levels: Iterable[Hashable], title: str | None = None, **legend: Any) 
 
 
 def line_styles(
-    colors: Mapping[Any, str], dashes: Mapping[Any, Any], title: str | None = None, **legend: Any
+    colors: Mapping[Any, Any], dashes: Mapping[Any, Any], title: str | None = None, **legend: Any
 ) -> dict[str, Any]:
-    style = {"symbolType": "stroke", "symbolSize": 600, "symbolStrokeWidth": 2}
+    style: dict[str, Any] = {"symbolType": "stroke", "symbolSize": 600, "symbolStrokeWidth": 2}
     key = alt.Legend(title=title, **style | legend) if len(colors) > 1 else None
     return {
         "stroke": alt.Stroke("series:N", scale=scale(colors), legend=key),
@@ -128,7 +128,7 @@ def guide(axis: str, value: float, text: str = "", *, dashed: bool = True) -> Ch
     mark = table({"text": [text]}).encode(**{axis: alt.datum(float(value))})
     rule = mark.mark_rule(strokeDash=[3, 3] if dashed else SOLID, opacity=0.7, aria=False)
     if axis == "x":
-        return rule + mark.mark_text(baseline="bottom", dy=-3, y=0).encode(text="text:N")
+        return rule + mark.mark_text(baseline="bottom", dy=-6, y=0).encode(text="text:N")
     return rule + mark.mark_text(align="left", dx=5, x="width").encode(text="text:N")
 
 
@@ -142,7 +142,7 @@ def log_axis(values: ArrayLike, most_ticks: int = 6) -> dict[str, Any]:
     ticks = [float(f"1e{power:.0f}") for power in np.arange(high, low - 0.5, -step)]
     return {
         "scale": alt.Scale(type="log", nice=False),
-        "axis": alt.Axis(values=ticks, labelExpr=_POWER_OF_TEN),
+        "axis": alt.Axis(values=ticks, tickCount=len(ticks), labelExpr=_POWER_OF_TEN),
     }
 
 
@@ -150,12 +150,15 @@ def histogram(values: ArrayLike, most_bins: int = 30) -> pd.DataFrame:
     """Columns low, high and count. Whole numbers get bins of equally many whole numbers."""
     numbers = np.asarray(values, float)
     numbers = numbers[np.isfinite(numbers)]
-    bins: Any = most_bins
-    if len(numbers) and (numbers == numbers.round()).all() and np.abs(numbers).max() < 1e15:
-        width = np.ceil((np.ptp(numbers) + 1) / most_bins)
-        bins = np.arange(numbers.min() - 0.5, numbers.max() + width, width)
-    elif len(numbers) and np.ptp(numbers) < 1e-9 * np.abs(numbers).max():
-        numbers = np.full(len(numbers), numbers[0])  # too close for bins to tell apart
+    low, high = (numbers.min(), numbers.max()) if len(numbers) else (0.0, 0.0)
+    size = max(abs(low), abs(high))
+    if (numbers == numbers.round()).all() and size < 1e12:
+        width = np.ceil((high - low + 1) / most_bins)
+        bins = np.arange(low - 0.5, high + width, width)
+    elif high - low > 1e-9 * size:
+        bins = np.linspace(low, high, most_bins + 1)
+    else:  # equal but for rounding
+        bins = np.array([low - size / 100, high + size / 100])
     counts, edges = np.histogram(numbers, bins)
     return pd.DataFrame({"low": edges[:-1], "high": edges[1:], "count": counts})
 

@@ -54,7 +54,7 @@ def bars(
     )
     height = 24 * rows["label"].nunique()
     if rows["label"].duplicated().any():
-        base = base.encode(yOffset=alt.YOffset("series:N", scale=alt.Scale(domain=list(colors))))
+        base = base.encode(yOffset=alt.YOffset("series:N", scale=alt.Scale(domain=texts(colors))))
         height = rows["label"].nunique() * (15 * len(colors) + 10)
     legend = None if color is None else alt.Legend(title=words(color))
     marks = base.mark_bar().encode(

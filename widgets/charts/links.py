@@ -11,6 +11,7 @@ import bilink
 from bilink.widgets import palette
 from bilink.widgets._graph import locate, read_graph
 from bilink.widgets.charts._parts import (
+    DASHES,
     SIGN_COLORS,
     SIGN_NAMES,
     SOLID,
@@ -26,7 +27,6 @@ from bilink.widgets.charts._parts import (
     notice,
     panel,
     scale,
-    series,
     table,
     texts,
     tips,
@@ -38,6 +38,7 @@ from bilink.widgets.layout import arrange
 MOST_LINKS = 10_000
 MOST_GROUPS = 16
 ALPHAS = (1e-10, 1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1)
+_SHARED_AND_UNIQUE = [palette.NEUTRAL, palette.CATEGORIES[2], palette.CATEGORIES[1]]
 _A_NETWORK = "a Network, from bilink.project"
 
 
@@ -104,7 +105,7 @@ def _links(ends: Any, sign: Any) -> Chart:
     opacity = float(np.clip(9 / np.sqrt(len(sign) + 1), 0.08, 0.8))
     return (
         alt.Chart({"values": rows})
-        .transform_flatten(fields)
+        .transform_flatten([*fields])
         .mark_rule(opacity=opacity, strokeWidth=1 if len(sign) < 500 else 0.6, aria=False)
         .encode(x2="x2:Q", y2="y2:Q", **line_styles(colors, dashes, "Link"))
     )
@@ -125,7 +126,9 @@ def _nodes(
         "size": alt.Size(
             "size:Q",
             scale=alt.Scale(range=[area / 6, area]),
-            legend=alt.Legend(title=words(size), tickCount=3, symbolFillColor=palette.NEUTRAL),
+            legend=alt.Legend(
+                title=words(size).replace("_", " "), tickCount=3, symbolFillColor=palette.NEUTRAL
+            ),
         ),
         "tooltip": tips(label="Node", size=words(size)),
     }
@@ -197,7 +200,8 @@ def group_links(net: bilink.Network, by: Hashable, *, title: str = "") -> Chart:
             tooltip=tips(label="Group", other_label="With", links="Links", pairs="Pairs"),
         )
         shares = base.transform_filter("datum.links > 0").transform_calculate(
-            text="datum.share < 0.005 ? '<1' : format(100 * datum.share, '.0f')"
+            text="datum.share < 0.005 ? '<1' : datum.share >= 0.995 && datum.share < 1 ? '>99' "
+            ": format(100 * datum.share, '.0f')"
         )
         chart = tiles + shares.mark_text(aria=False).encode(text="text:N")
         side = n * int(np.clip(300 // n, 22, 44))
@@ -276,7 +280,7 @@ def comparison(
     """
     expect(compared, bilink.Comparison, "a Comparison, from net.compare(other)")
     counts = _shared_and_unique(compared, names)
-    chart = _counts(counts, [palette.NEUTRAL, *palette.CATEGORIES[1:3]], "Links")
+    chart = _counts(counts, _SHARED_AND_UNIQUE, "Links")
     return finish(chart, title, f"Jaccard index {compared.jaccard:.2f}", simulated=simulated)
 
 
@@ -298,7 +302,7 @@ def _counts(counts: Mapping[str, int], colors: Sequence[str], noun: str) -> Char
         color=alt.Color("label:N", scale=fills, legend=None), tooltip=tips(count=noun)
     )
     numbers = base.mark_text(align="left", dx=4).encode(text=alt.Text("count:Q", format=","))
-    return (marks + numbers).properties(width=200, height=22 * len(counts))
+    return (marks + numbers).properties(width=150, height=22 * len(counts))
 
 
 def null_comparison(
@@ -331,10 +335,16 @@ def null_comparison(
         "count:Q",
         title="Links (log scale)",
         scale=alt.Scale(type="symlog", domain=[0, 10**decades]),
-        axis=alt.Axis(values=[0, *(10**power for power in range(decades + 1))], format=",d"),
+        axis=alt.Axis(
+            values=[0, *(10**power for power in range(decades + 1))],
+            format=",d",
+            tickCount=decades + 2,
+        ),
     )
+    colors = dict(zip(counts, _SHARED_AND_UNIQUE, strict=True))
+    styles = line_styles(colors, dict(zip(counts, DASHES, strict=False)), orient="bottom")
     links = table(pd.DataFrame(rows, columns=["alpha", "series", "count"])).encode(x, y)
-    links = links.mark_line().encode(**series(counts, orient="bottom")) + hover(
+    links = links.mark_line().encode(**styles) + hover(
         links, alpha="Alpha", series="Found by", count="Links"
     )
     index = table({"alpha": list(alphas), "jaccard": jaccard}).encode(

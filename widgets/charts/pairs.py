@@ -178,7 +178,7 @@ def pair_distribution(
             counts = "Events in opposition" if test["sign"] < 0 and detail.typed else counts
             name = SIGN_NAMES[test["sign"]]
             chart = _tail(law, test["observed"], lower, counts, SIGN_COLORS[name])
-            panels.append(panel(chart, f"For a {name} link: p = {p_text(test['log10_p'])}", 28))
+            panels.append(panel(chart, f"For a {name} link: p = {p_text(test['log10_p'])}", 31))
     return finish(alt.hconcat(*panels), title, simulated=detail.simulated)
 
 
@@ -209,7 +209,7 @@ def _tail(law: pd.DataFrame, observed: int, lower: bool, x_title: str, color: st
         )
     )
     seen = guide("x", observed, f"observed {observed:,.0f}", dashed=False)
-    return (marks + seen).properties(width=270, height=150)
+    return (marks + seen).properties(width=240, height=150)
 
 
 def p_text(log10_p: float) -> str:

@@ -166,7 +166,7 @@ def roc(
         expect(result, bilink.Recovery, "a dot at alpha for one result of bilink.score_recovery")
         dot = table(_reached(result, alpha)).encode(*axes)
         chart += dot.mark_circle(size=80, color=palette.HIGHLIGHT, opacity=1)
-        chart += dot.mark_text(text=f"\u03b1 = {alpha:.2g}", align="left", dx=8, dy=8)
+        note += f"; dot at \u03b1 = {alpha:g}"
     return finish(
         chart.properties(width=240, height=240),
         title,
@@ -199,7 +199,9 @@ def recovery_scores(
     else:
         rows = result.summary.dropna(subset="alpha")
     x = alt.X("x:Q", title=ALPHA, **log_axis(rows["alpha"], 4))
-    chart = _metric_panels(rows.assign(x=rows["alpha"]), metrics, x, "Alpha")
+    chart = _metric_panels(
+        rows.assign(x=rows["alpha"]), metrics, x, "Alpha", alt.Scale(domain=[0, 1])
+    )
     return finish(chart, title, simulated=result.simulated)
 
 
@@ -225,12 +227,15 @@ def sweep(
     name = str(frame["parameter"].iloc[0])
     label = name.capitalize() + " (middle of its range)" * bool((rows["low"] < rows["high"]).any())
     x = alt.X("x:Q", title=label, scale=alt.Scale(zero=False))
-    chart = _metric_panels(rows.assign(x=(rows["low"] + rows["high"]) / 2), metrics, x, name)
+    rows = rows.assign(x=(rows["low"] + rows["high"]) / 2)
+    chart = _metric_panels(rows, metrics, x, name, alt.Scale(zero=False))
     note = f"Links validated at \u03b1 = {alpha:g}; bands of two standard errors"
     return finish(chart, title or f"Recovery by {name}", note, simulated=True)
 
 
-def _metric_panels(rows: pd.DataFrame, metrics: Sequence[str], x: Any, x_name: str) -> Chart:
+def _metric_panels(
+    rows: pd.DataFrame, metrics: Sequence[str], x: Any, x_name: str, reach: alt.Scale
+) -> Chart:
     offered = [metric for metric in METRICS if (rows["metric"] == metric).any()]
     rows = rows.assign(
         series=texts(rows["null"]),
@@ -243,7 +248,7 @@ def _metric_panels(rows: pd.DataFrame, metrics: Sequence[str], x: Any, x_name: s
         base = table(rows.loc[rows["metric"] == metric, ["x", "series", "mean", "low", "high"]])
         band = tinted(base.mark_area(opacity=0.18, aria=False), rows["series"])
         band = band.encode(x, y="low:Q", y2="high:Q")
-        base = base.encode(x, alt.Y("mean:Q", title=None, scale=alt.Scale(zero=metric != "auc")))
+        base = base.encode(x, alt.Y("mean:Q", title=None, scale=reach))
         chart = band + base.mark_line().encode(**series(rows["series"], orient="bottom"))
         chart += hover(base, series="Null", x=x_name, mean=METRICS[metric])
         panels.append(panel(chart.properties(width=210, height=190), METRICS[metric]))

@@ -1,6 +1,7 @@
 """Charts of changes of group: the paper's Figure 5, and the watch list."""
 
 from collections.abc import Hashable
+from typing import Any
 
 import altair as alt
 import numpy as np
@@ -103,7 +104,7 @@ def switch_curves(
     return finish(chart, title or heading, note, simulated=study.simulated)
 
 
-def describe_switch(row: "pd.Series[object] | pd.DataFrame") -> str:
+def describe_switch(row: Any) -> str:
     """Who moved from where to where."""
     name = row["agent"] if pd.isna(row.get("name")) else row["name"]
     return f"{words(name)}: {words(row['old'])} \u2192 {words(row['new'])}"

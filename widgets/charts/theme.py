@@ -45,7 +45,14 @@ THEME: dict[str, Any] = {
     "axisQuantitative": {"tickCount": 5},
     "axisX": {"labelFlush": False, "labelSeparation": 6},
     "axisBand": {"domain": False, "ticks": False, "labelPadding": 6},
-    "legend": {**_LABELS, **_TITLES, "labelLimit": 260, "symbolOpacity": 1, "symbolLimit": 25},
+    "legend": {
+        **_LABELS,
+        **_TITLES,
+        "labelLimit": 260,
+        "layout": {"right": {"margin": 16}},
+        "symbolLimit": 25,
+        "symbolOpacity": 1,
+    },
     "header": {**_LABELS, **_TITLES, "labelFontSize": 12},
     "concat": {"spacing": 28},
     "rule": {"color": INK},
@@ -63,7 +70,7 @@ class _Offline:
             own = own.to_dict() if isinstance(own, alt.SchemaBase) else own
             own = own if isinstance(own, dict) else {}
             spec["config"] = alt.utils.update_nested(THEME, own, copy=True)
-            spec.setdefault("usermeta", {}).setdefault("embedOptions", {"renderer": "svg"})
+            spec["usermeta"] = spec.get("usermeta", {}) | {"embedOptions": {"renderer": "svg"}}
         return spec
 
     def _repr_mimebundle_(self, *args: Any, **kwargs: Any) -> tuple[dict[str, Any], ...]:
@@ -103,7 +110,7 @@ def offline(chart: AnyChart) -> AnyChart:
         raise TypeError(f"Expected an Altair chart; got {type(chart).__name__}.")
     copy = cast(Any, chart).copy(deep=False)
     if not isinstance(copy, _Offline):
-        object.__setattr__(copy, "__class__", _offline_class(type(copy)))
+        object.__setattr__(copy, "__class__", _offline_class(copy.__class__))
     return cast(AnyChart, copy)
 
 
