@@ -1,7 +1,9 @@
 """The null that an agent's choice of type owes nothing to another, given all the rest."""
 
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,8 +33,6 @@ _INSTEAD = "or use a pairwise null such as 'typed-bicm-present'"
 
 
 def direct(data: Bipartite, signs: Signs, n_jobs: int, progress: bool) -> dict[int, Test]:
-    from threadpoolctl import threadpool_limits
-
     n_agents = data.shape[0]
     codes, used = _coded(data)
     regressed = _with_enough_events(codes, len(used))
@@ -40,10 +40,10 @@ def direct(data: Bipartite, signs: Signs, n_jobs: int, progress: bool) -> dict[i
     task = partial(_regress, codes, relations)
     threads = n_jobs if codes.size > CELLS_FOR_THREADS else 1
     results = np.full((N_FINDINGS, len(signs), n_agents, n_agents), np.nan)
-    with nullcontext() if threads == 1 else threadpool_limits(1, "blas"):  # one pool of threads
+    with _one_blas_thread():
         rows = run_tasks(task, regressed, label="Regressing", n_jobs=threads, progress=progress)
-        for row, agent in zip(rows, regressed, strict=True):
-            results[:, :, agent] = row
+        for findings, agent in zip(rows, regressed, strict=True):
+            results[:, :, agent] = findings
 
     everyone = Tile.spanning(0, count_pairs(n_agents), n_agents)
     tests: dict[int, Test] = {}
@@ -53,6 +53,29 @@ def direct(data: Bipartite, signs: Signs, n_jobs: int, progress: bool) -> dict[i
         expected = np.maximum(observed - unexplained, 0)
         tests[value] = Stored(observed, expected, log_ndtr(-z) * LOG10_E)
     return tests
+
+
+_blas_lock, _blas_limit, _blas_users = Lock(), ExitStack(), set[object]()
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """BLAS threads on top of ours are many times slower. The limit is the whole process's, so the
+    first of several concurrent callers sets it and the last lifts it."""
+    from threadpoolctl import threadpool_limits
+
+    user = object()
+    with _blas_lock:
+        if not _blas_users:
+            _blas_limit.enter_context(threadpool_limits(1, "blas"))
+        _blas_users.add(user)
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users.remove(user)
+            if not _blas_users:
+                _blas_limit.close()
 
 
 def _coded(data: Bipartite) -> tuple[Codes, NDArray[np.intp]]:
@@ -83,7 +106,12 @@ def _with_enough_events(codes: Codes, n_types: int) -> list[int]:
     partners = np.count_nonzero(shared, axis=1) - (events > 0)
     predictors = partners * (n_types - 1.0)
     needed = np.maximum(EVENTS_PER_PREDICTOR * predictors, LEAST_EVENTS)
-    enough, active = (events >= needed) & (partners > 0), events > 0
+    active = partners > 0
+    enough = active & (events >= needed)
+    if not active.any():
+        raise ValueError(
+            "No two agents share an event: too sparse for the direct null. Add events."
+        )
     if 2 * enough.sum() < active.sum():
         raise ValueError(
             f"These data are too short or sparse for the direct null: {enough.sum():,} of "
@@ -167,7 +195,10 @@ def _regress(codes: Codes, relations: Floats, agent: int) -> Floats:
         part = np.maximum(part, 0)
         law = lift @ residuals, chances, LEAST_CHANCE * preferences
         (whole, net), deviation = tail_scores(np.array([count, count - part]), *law)
-        (pairwise,), _ = tail_scores(plain[None], lift @ predictors, usual, preferences)
+        pairwise, high = whole.copy(), whole > 0.5  # it can only lower a score, so skip low ones
+        pairwise[high] = tail_scores(
+            plain[None, high], lift @ predictors[high], usual, preferences
+        )[0][0]
         out[:, row, partners] = count, deviation, part, whole, net, pairwise
     return out
 
@@ -184,7 +215,7 @@ def _ridge_inverse(design: Floats, alone: Floats, variance: float) -> tuple[Floa
     first_fit = np.linalg.solve(gram + most / 10 * np.eye(n_predictors), alone)
     strength = np.square(first_fit).reshape(-1, n_dimensions**2).mean(axis=1)
     ridge = np.repeat(1 / (2 * strength / variance + 1 / most), n_dimensions)
-    return np.linalg.inv(gram + np.diag(ridge)), ridge
+    return np.asarray(np.linalg.inv(gram + np.diag(ridge)), float), ridge
 
 
 def _fit_to_crowd(choice: Floats, shares: Floats, crowd_size: Floats) -> Floats:
@@ -213,7 +244,7 @@ def _pair_scores(by_direction: Floats) -> tuple[Floats, Floats]:
     scores, unexplained = np.full(len(first), -np.inf), np.zeros(len(first))
     # From one end or the other, a straight line understates the score, however its tail bends.
     partly = np.minimum(whole - share * shift, net + (1 - share) * shift)
-    # Accounting for an agent who follows two strangers relates them, so a link must also show alone.
+    # Accounting for an agent who follows two strangers relates them: a link must also show alone.
     scores[tested] = np.minimum(partly, pairwise)
     unexplained[tested] = count - share * lopsided
     return scores, unexplained
@@ -229,12 +260,12 @@ def _common_share(z: Floats, shift: Floats) -> float:
     z, shift = z[shift > 1e-9], shift[shift > 1e-9]
     if not len(z):
         return 1.0
-    share = max(0, np.quantile(z / shift, 0.25, weights=shift, method="inverted_cdf"))
+    share = max(0.0, float(np.quantile(z / shift, 0.25, weights=shift, method="inverted_cdf")))
     for _ in range(10):
         left = z - share * shift
         weights = shift * (left < UNLINKED_BELOW)
         information = weights @ shift
         if information < 1:
             return 1.0
-        share = max(0, share + weights @ np.maximum(left, -UNLINKED_BELOW) / information)
-    return float(share) if share + 2 / np.sqrt(information) < 0.5 else 1.0
+        share = max(0.0, float(share + weights @ np.maximum(left, -UNLINKED_BELOW) / information))
+    return share if share + 2 / np.sqrt(information) < 0.5 else 1.0

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from bilink._checks import check_choice, check_memory, listing
+from bilink._checks import check_choice, check_count, check_memory, listing
 from bilink._compile import kernel
 from bilink._tasks import track
 from bilink.data import Bipartite
@@ -120,7 +120,7 @@ class InfluenceModel:
         )  # fmt: skip
 
     def run(self, seed: Seed) -> Bipartite:
-        rng = np.random.default_rng(seed)
+        rng = generator(seed)
         return self.to_data(self.walk(self.draw_traits(rng), rng))
 
 
@@ -185,9 +185,10 @@ def _cascades(
     return used
 
 
-def check_count(name: str, value: object, least: int = 1) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number, at least {least}; got {value!r}.")
+def generator(seed: Seed) -> np.random.Generator:
+    for part in seed if isinstance(seed, tuple | list) else [seed]:
+        check_count("seed", part, least=0)
+    return np.random.default_rng(seed)
 
 
 def adjacency(graph: Graph) -> tuple[pd.Index[Any], sparse.csr_array]:
@@ -247,10 +248,18 @@ def _preferences(
     types: int | Sequence[Hashable] | None, given: PerAgent | None, agents: pd.Index[Any]
 ) -> tuple[tuple[Hashable, ...], NDArray[np.float64] | None]:
     """The type labels, and agents x types weights unless they are to be drawn."""
+    if isinstance(given, Mapping | pd.Series):
+        rows = dict(given.items())
+        if all(np.isscalar(weight) for weight in rows.values()):  # by type, alike for all agents
+            given = pd.DataFrame(rows, index=agents)
+        elif all(isinstance(row, Mapping) for row in rows.values()):
+            given = pd.DataFrame(list(rows.values()), pd.Index(rows, tupleize_cols=False)).fillna(0)
     if isinstance(given, pd.DataFrame):
         if types is None or isinstance(types, Integral):
             types = list(given.columns) if types in (None, given.shape[1]) else types
-        elif isinstance(types, Sequence) and set(types) == set(given.columns):
+        elif isinstance(types, Sequence) and not isinstance(given.columns, pd.RangeIndex):
+            if lacking := [label for label in types if label not in given.columns]:
+                raise ValueError(f"preferences has no column for the types {listing(lacking)}.")
             given = given[list(types)]
     weights = None if given is None else _in_agent_order("preferences", given, agents)
     if types is None:

@@ -13,11 +13,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtr
 
-from bilink._checks import check_choice, check_memory
+from bilink._checks import check_choice, check_count, check_memory
 from bilink._tasks import run_tasks
 from bilink.projection import CORRECTIONS, NULLS, pair_tests
 from bilink.projection.tiles import Floats
-from bilink.studies.influence import Graph, InfluenceModel, check_count
+from bilink.studies.influence import Graph, InfluenceModel
 from bilink.studies.scoring import (
     ALPHAS,
     Flags,
@@ -143,7 +143,6 @@ def recovery_study(
     'mixture'
     """
     check_count("n_runs", n_runs)
-    check_count("seed", seed, least=0)
     check_choice("correction", correction, CORRECTIONS)
     influence = InfluenceModel(graph, n_events, **model)
     questions, levels = _read_nulls(nulls), thresholds(alphas)

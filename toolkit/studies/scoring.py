@@ -39,6 +39,10 @@ class Recovery:
     _truth: Flags
     _adjusted: Floats
 
+    @property
+    def n_pairs(self) -> int:
+        return len(self._truth)
+
     def pairs(self, alpha: float) -> pd.DataFrame:
         """The pairs that are kept or true: source, target, outcome (found, false or missed)."""
         kept = self._adjusted <= thresholds(alpha).item() * 10**TIE
@@ -52,7 +56,7 @@ class Recovery:
     def __repr__(self) -> str:
         best = self.scores.iloc[int(self.scores["f1"].argmax())]
         return (
-            f"Recovery of {self._truth.sum():,} true links among {len(self._truth):,} pairs"
+            f"Recovery of {self._truth.sum():,} true links among {self.n_pairs:,} pairs"
             f"{', from simulated data' * self.simulated}: "
             f"AUC {self.auc:.3f}\nBest F1 {best.f1:.3f} at alpha {best.alpha:g} (correction: "
             f"{self.correction}): {best.found:,.0f} found, {best.false:,.0f} false, "
@@ -86,7 +90,7 @@ def score_recovery(
     roc = {"log10_p": log10_p, "false_positive_rate": false_rate, "true_positive_rate": true_rate}
     auc = float(np.trapezoid(true_rate, false_rate))
     frames = pd.DataFrame(scores), pd.DataFrame(roc)
-    return Recovery(auc, *frames, correction, tests._family.data.simulated, tests.agents, truth, adjusted)
+    return Recovery(auc, *frames, correction, tests.simulated, tests.agents, truth, adjusted)
 
 
 def thresholds(alphas: ArrayLike) -> Floats:

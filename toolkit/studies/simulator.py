@@ -12,7 +12,7 @@ from scipy import sparse
 
 from bilink._checks import check_memory
 from bilink.data import Bipartite
-from bilink.studies.influence import Graph, InfluenceModel, PerAgent, Seed
+from bilink.studies.influence import Graph, InfluenceModel, PerAgent, Seed, generator
 
 
 def simulate(
@@ -38,7 +38,8 @@ def simulate(
     types: how many (3 by default, named a1, a2, ...), or their labels.
     activity, copying: a number, a range `(low, high)` from which each agent draws uniformly, or
         a value per agent (a dict, a Series, or an array in node order).
-    preferences: a weight per type, for all agents or per agent; by default uniform draws.
+    preferences: a weight per type (a list, or a dict by type), for all agents or per agent (a
+        dict of those, or a frame); by default uniform draws.
     concentration: in place of `preferences`, their Herfindahl-Hirschman index, from 1 / types
         (even) to 1 (one type only), given like `activity`.
     spread: whether the walk goes on through "all" agents, or only through those who "joined".
@@ -52,7 +53,7 @@ def simulate(
         graph, n_events, types=types, activity=activity, copying=copying,
         preferences=preferences, concentration=concentration, spread=spread,
     )  # fmt: skip
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     blocks = model.walk(model.draw_traits(rng), rng, progress)
     return model.to_data(blocks, _node_attributes(graph, model.agents))
 
@@ -95,7 +96,7 @@ def record_cascades(graph: Graph, n_events: int = 100, *, seed: Seed = 0, **mode
     check_memory(
         "The record", 100 * len(agents) * n_events, "Record fewer events, or use simulate()."
     )
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     traits = influence.draw_traits(rng)
     blocks = list(influence.walk(traits, rng))
     event, agent, code, reached_from, copied_from = np.concatenate(

@@ -11,12 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from bilink._checks import TooLargeError, check_choice
+from bilink._checks import TooLargeError, check_choice, check_count
 from bilink._compile import kernel
 from bilink._tasks import run_tasks
 from bilink.projection import overlap_pvalue
 from bilink.projection.tiles import Floats
-from bilink.studies.influence import check_count
 from bilink.studies.recovery import PAPER_NULLS
 from bilink.studies.scoring import thresholds
 
