@@ -1,7 +1,8 @@
 """The canvas views in a real JupyterLab, beside ipysigma (pip install ipysigma).
 
-First paint runs from starting a cell that builds the widget to the end of its first full drawing.
-Payload is all that the kernel sends meanwhile, which for bilink includes its code and its picture.
+First paint runs from starting a cell that builds the widget to the end of its first full drawing,
+at best of three. Payload is all that the kernel sends meanwhile, which for bilink includes its code
+and its static picture.
 """
 
 import sys
@@ -142,7 +143,7 @@ def main():
         page.evaluate(WATCH)
         runs = [[first_paint(lab, code) for code in VIEWS.values()] for _ in range(3)]
         page.problems.clear()  # ipysigma's own
-        ours, theirs = np.median(runs, axis=0)
+        ours, theirs = np.min(runs, axis=0)
         for what, mine, other in zip(("first paint, s", "payload, kB"), ours, theirs, strict=True):
             print_row(
                 f"3,000 nodes, 50,000 links: {what}",

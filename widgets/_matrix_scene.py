@@ -57,9 +57,9 @@ def make_panels(data: Bipartite, model: Model | None) -> list[Panel]:
             f"{MOST_CELLS:,}, on {MOST_LABELS:,} rows and columns. Show a part, from "
             "data.select(...) or data.take(...)" + (", or leave out the model." if model else ".")
         )
-    panels = [_observed(data)]
     if model is None:
-        return panels
+        return [_observed(data, "")]
+    panels = [_observed(data, "Simulated" if data.simulated else "Observed")]
     cells = np.ix_(
         locate(model.agents, data.agents, "model's agents"),
         locate(model.events, data.events, "model's events"),
@@ -85,7 +85,7 @@ def _link_colors(types: tuple[Any, ...]) -> list[tuple[str, str]]:
     return [(as_text(label), color) for label, color in colors.items()]
 
 
-def _observed(data: Bipartite) -> Panel:
+def _observed(data: Bipartite, title: str) -> Panel:
     cells = data.matrix.toarray()
     if data.kind == "weighted":
         edges = _weight_edges(data)
@@ -96,11 +96,11 @@ def _observed(data: Bipartite) -> Panel:
             for weight, color in zip(weights, palette.ramp(spots), strict=True)
         ]
         layer = _binned(cells, edges, np.unique(data.matrix.data))
-        return Panel("Observed", [layer], [{"text": "weight:"}, *key] if data.n_links else [])
+        return Panel(title, [layer], [{"text": "weight:"}, *key] if data.n_links else [])
     names, colors = zip(*_link_colors(data.types), strict=True)
     tints = _tints([(0, 0, 0), *map(palette.rgb, colors)], [0, *[1] * len(colors)])
     layer = Layer(cells.astype(np.uint8), tints, ["no link", *names])
-    return Panel("Observed", [layer], list(map(_key, names, colors)))
+    return Panel(title, [layer], list(map(_key, names, colors)))
 
 
 def _probabilities(model: Model, cells: Any) -> Panel:

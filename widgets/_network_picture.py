@@ -15,6 +15,7 @@ from bilink.widgets._picture import WIDTH, Picture
 Floats = NDArray[np.float64]
 
 TOP, MARGIN = 26, 22
+MOST_FINE_LINKS = 20_000
 MOST_INK_DOTS = 3_000_000
 
 
@@ -97,6 +98,8 @@ def network_picture(
         marks + _labels(drawing, xy, radii),
         lambda zoom: _inked(layers, full_height, zoom),
         lambda: "".join(map(_line_elements, layers)),
+        # A view waits for its picture, and with so many links no single one shows anyway.
+        1.5 if drawing.visible.sum() <= MOST_FINE_LINKS else 1,
     )
 
 
@@ -151,7 +154,8 @@ def _inked(layers: list[Lines], height: int, zoom: float) -> Image.Image:
             walked = (np.arange(len(pixels)) * step).astype(np.int32)
             pixels = pixels[pattern[walked % len(pattern)]]
         dots = np.bincount(pixels, minlength=shape[0] * shape[1]).astype("f4").reshape(shape)
-        cover = ndimage.gaussian_filter(dots, 0.36 * width * zoom, truncate=2.5)
+        blur = 0.36 * width * zoom
+        cover = ndimage.gaussian_filter(dots, blur, truncate=2.5) if blur > 0.4 else dots
         alpha = -np.expm1(cover * np.float32(-opacity * width * step * zoom**2))
         image.paste(color, mask=Image.fromarray((255 * ceiling * alpha).astype(np.uint8)))
     return image
@@ -211,12 +215,13 @@ def _labels(drawing: Drawing, xy: Floats, radii: Floats) -> str:
         return ""
     degree = np.bincount(drawing.graph.pairs.ravel(), minlength=len(xy))
     taken, parts = np.empty((0, 3)), []
-    for node in np.argsort(-degree, kind="stable")[:2000]:
+    for node in np.argsort(-degree, kind="stable")[:300]:
         words = _picture.shorten(drawing.labels[node], 32)
         half = _picture.text_width(words, 11) / 2 + 1
         x, y = np.clip(xy[node, 0], half, WIDTH - half), xy[node, 1] - radii[node] - 7
         hit = (np.abs(taken[:, 0] - x) < taken[:, 2] + half) & (np.abs(taken[:, 1] - y) < 11)
-        if drawing.shown[node] and not hit.any():
+        covered = (np.abs(xy - (x, y)) < radii[:, None] + (half - 2, 3)).all(axis=1)
+        if drawing.shown[node] and not hit.any() and not covered[drawing.shown].any():
             taken = np.vstack([taken, (x, y, half)])
             parts.append(_picture.text(x, y, words))
     halo = 'stroke="#fff" stroke-width="2.5" stroke-linejoin="round" paint-order="stroke"'

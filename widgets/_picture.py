@@ -35,12 +35,13 @@ class Picture:
     _marks: str
     _raster: Callable[[float], Image.Image]  # what lies under the marks, at a scale
     _vector: Callable[[], str]  # the same as SVG, which is slow to turn into pixels
+    _screen_scale: float = 1.5
     width: int = field(default=WIDTH, kw_only=True)
 
     @cached_property
     def png(self) -> bytes:
         """A compact PNG for screens."""
-        image = self._image(1.5).quantize(255, Image.Quantize.FASTOCTREE)
+        image = self._image(self._screen_scale).quantize(255, Image.Quantize.FASTOCTREE)
         colors = image.getpalette() or []
         paper = 3 * image.tobytes()[0]
         colors[paper : paper + 3] = 255, 255, 255  # quantising greys it slightly

@@ -62,7 +62,8 @@ def strip_below(placed: Floats, count: int) -> Floats:
     corners = placed if len(placed) else np.zeros((1, 2))
     low, high = corners.min(axis=0), corners.max(axis=0)
     width = max(*((high - low) * (1, ASPECT))) or np.sqrt(ASPECT * count) or 1.0
-    step = min(width / 40, width / np.sqrt(6 * ASPECT * max(count, 1))) if len(placed) else 1.0
+    columns = max(np.clip(count, 12, 40), np.sqrt(6 * ASPECT * count))
+    step = width / columns if len(placed) else 1.0
     per_row = max(1, min(count, int(np.ceil(width / step))))
     row, column = np.divmod(np.arange(count), per_row)
     x = (low[0] + high[0]) / 2 + step * (column - (per_row - 1) / 2)

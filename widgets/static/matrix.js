@@ -190,6 +190,7 @@ class MatrixView {
     const values = this.scene.panels.flatMap(({ title, layers }) => {
       const likeliest = [...layers].sort((a, b) => b.codes[cell] - a.codes[cell]).slice(0, 4);
       const lines = likeliest.map(({ codes, texts }) => texts[codes[cell]]);
+      if (!title) return lines;
       return lines.length > 1
         ? [`${title}:`, ...lines.map((line) => `\u2003${line}`)]
         : `${title}: ${lines[0]}`;

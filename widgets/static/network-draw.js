@@ -121,16 +121,20 @@ export function paintNodes(painter, theme, graph, lit, ringed) {
 }
 
 /** Labels above their nodes, in the order given, leaving out any that would collide. */
-export function paintLabels(painter, theme, graph, nodes) {
+export function paintLabels(painter, theme, graph, needed, optional) {
   const style = { color: theme.ink, halo: theme.paper, size: 11, anchor: "middle" };
   const taken = [];
-  for (const node of nodes.slice(0, 300)) {
+  for (const node of [...needed, ...optional.slice(0, 300)]) {
     const text = shorten(graph.scene.labels[node], 32);
     const half = textWidth(text, style.size) / 2 + 1;
     const x = clamp(graph.x[node], half, graph.width - half);
     const y = graph.y[node] - graph.radius[node] - 7;
     if (taken.some((box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 11))
       continue;
+    const covers = (other) =>
+      Math.abs(graph.y[other] - y) < graph.radius[other] + 3 &&
+      Math.abs(graph.x[other] - x) < graph.radius[other] + half - 2;
+    if (!needed.includes(node) && optional.some(covers)) continue;
     taken.push({ x, y, half });
     painter.text(x, y, text, style);
   }

@@ -87,7 +87,8 @@ export function significanceSlider(state) {
     type: "range",
     min: 0,
     "aria-label": "Significance",
-    input: () => state.set("max_log10_p", limits[input.value]),
+    input: () => state.model.set("max_log10_p", limits[input.value]),
+    change: () => state.model.save_changes(), // Python hears of it once, on release
   });
   const output = element("span", { class: "bilink-limit" });
   const label = element(

@@ -197,7 +197,7 @@ class NetworkView {
     const others =
       few || this.state.get("show_labels") ? inSight.filter((node) => lit?.has(node) ?? true) : [];
     others.sort((a, b) => graph.degree[b] - graph.degree[a]);
-    paintLabels(painter, theme, graph, [...first, ...others]);
+    paintLabels(painter, theme, graph, first, others);
   }
 
   pan(dx, dy) {
