@@ -56,6 +56,12 @@ def test_nothing_given_or_returned_can_change_the_data(votes):
     assert votes.agent_attributes["party"].tolist() == ["R", "L", "R"]
 
 
+def test_products_of_exported_links_do_not_overflow():
+    data = Bipartite.from_matrix(np.ones((1, 300)))
+    for links in data.to_matrix(), data.to_sparse():
+        assert (links @ links.T).sum().sum() == 300
+
+
 def test_derived_data_stay_marked_as_simulated(votes):
     derived = [
         votes.T,

@@ -127,6 +127,12 @@ def test_files_that_are_not_what_their_name_says(save, name):
         bilink.read_table(save(VOTES, name))
 
 
+def test_bytes_of_another_encoding_far_into_a_file(save):
+    text = LONG + "A,1,yes\n" * 5000 + "Zoë,1,no\n"
+    with pytest.raises(ValueError, match="encoding="):
+        bilink.read(save(text.encode("cp1252")), "member", "bill", type="vote")
+
+
 def test_line_breaks_within_values_survive_in_a_large_file(save):
     rows = "".join(f'm{n},1,"{"some words " * 10}\nmore",yes\n' for n in range(40_000))
     data = bilink.read(save("member,bill,note,vote\n" + rows), "member", "bill", type="vote")

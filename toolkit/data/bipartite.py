@@ -317,7 +317,7 @@ class Bipartite:
 
         >>> Bipartite.from_matrix([[9, 1], [5, 5]], kind="weighted").rca().to_sparse().toarray()
         array([[1, 0],
-               [0, 1]], dtype=int8)
+               [0, 1]])
         """
         if not threshold > 0:
             raise ValueError(f"threshold must be positive; got {threshold!r}.")
@@ -330,8 +330,8 @@ class Bipartite:
         return self.with_matrix(revealed_advantage(self.matrix, self.kind), "weighted").to_matrix()
 
     def to_sparse(self) -> sparse.csr_array:
-        """A writable copy of `matrix`."""
-        return self.matrix.copy()
+        """A writable copy of `matrix`. Binary links are int64, so that products do not overflow."""
+        return self.matrix.astype(np.int64) if self.kind == "binary" else self.matrix.copy()
 
     def to_frame(self) -> pd.DataFrame:
         """The long table, event by event: agent, event, and type, weight or time where known."""
@@ -349,7 +349,7 @@ class Bipartite:
         """The labelled agents x events table; typed cells with no link are blank."""
         n, m = self.shape
         check_memory(f"A table of {n:,} x {m:,} cells", 8 * n * m, "Use to_frame() or to_sparse().")
-        cells = self.matrix.toarray()
+        cells = self.to_sparse().toarray()
         if self.kind == "typed":
             cells = np.array([None, *self.types], dtype=object)[cells]
         return self._marked(pd.DataFrame(cells, self.agents, self.events, dtype=cells.dtype))

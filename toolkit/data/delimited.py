@@ -70,8 +70,14 @@ def _even_cells(
                     skip_rows=skip, column_names=names, encoding=encoding, block_size=1 << 22
                 ),
                 arrow.ParseOptions(delimiter=sep, ignore_empty_lines=False),
-                arrow.ConvertOptions(column_types=types, include_columns=list(types)),
+                arrow.ConvertOptions(
+                    column_types=types, include_columns=list(types), check_utf8=False
+                ),
             )
+        # Checking each distinct text is much quicker than checking each cell.
+        for column in table.columns:
+            for chunk in column.chunks:
+                getattr(chunk, "dictionary", chunk).validate(full=True)
     except pa.ArrowInvalid:
         return None
     # Arrow lets a quote that is never closed swallow the rest of the file.

@@ -75,7 +75,9 @@ class Table:
 def as_labels(texts: Any) -> Index:
     """Texts as whole numbers if all are plainly that, so that 007 and NA stay as they are."""
     cells = pd.Index(texts).astype(str).str.strip()
-    keys = (cell if cell.isascii() and "." not in cell else word_key(cell) for cell in cells)
+    keys = (
+        cell if cell.isascii() and "." not in cell else word_key(cell) for cell in cells.tolist()
+    )
     whole = list(takewhile(_INTEGER.fullmatch, keys))
     if whole and len(whole) == len(cells):
         return pd.Index(np.array(list(map(int, whole)), dtype=np.int64))
