@@ -6,6 +6,7 @@ import json
 import os
 import re
 import secrets
+import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -120,11 +121,12 @@ def _tidy(name: str) -> str:
 
 
 def _folder(name: str) -> str:
-    """A name that every system accepts for a folder."""
+    """A name that every system accepts for a folder, in letters that this locale has."""
     folder = _NOT_IN_FOLDER_NAMES.sub("_", _tidy(name))
     if not 0 < len(folder) <= 80:
         raise ValueError(f"A student's name must have from 1 to 80 characters; got {name!r}.")
-    return os.fsdecode(("_" * bool(_WINDOWS_DEVICE.match(folder)) + folder).encode())
+    folder = "_" * bool(_WINDOWS_DEVICE.match(folder)) + folder
+    return os.fsdecode(folder.encode(sys.getfilesystemencoding(), "xmlcharrefreplace"))
 
 
 def _blank(source: str) -> str:

@@ -47,7 +47,7 @@ def number(
             return "This is several numbers. Write one, without commas, such as 1250 or 0.25."
         if isinstance(answer, bool) or not isinstance(answer, Real):
             return f"One number is needed, and this is a {type(answer).__name__}. {hint}"
-        if not abs(answer) < 1e300:  # type: ignore[operator]
+        if isinstance(answer, int) and answer.bit_length() > 1000:  # too large for a float
             return hint
         # Exact matches come first, since a mistake can land within rounding of the right value.
         for slack in 1e-9, tolerance:

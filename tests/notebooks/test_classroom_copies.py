@@ -157,5 +157,5 @@ def test_an_ascii_locale_and_spaces_give_the_same_copies(tmp_path):
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     command = [sys.executable, "-m", "bilink", "notebooks", folder, "--roster", roster]
     subprocess.run(command, env=os.environ | ascii_only, check=True, capture_output=True)
-    for name, content in course_files(NAMES[:1]).items():
-        assert (folder / name).read_bytes() == content
+    written = [path.read_bytes() for path in sorted(folder.glob("classroom/*One/*.ipynb"))]
+    assert written == list(course_files(NAMES[:1]).values())
