@@ -74,7 +74,7 @@ class Table:
 
 def as_labels(texts: Any) -> Index:
     """Texts as whole numbers if all are plainly that, so that 007 and NA stay as they are."""
-    cells = pd.Index(texts).astype(str).str.strip()
+    cells: Index = pd.Index(texts).astype(str).str.strip()
     keys = (
         cell if cell.isascii() and "." not in cell else word_key(cell) for cell in cells.tolist()
     )

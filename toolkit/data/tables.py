@@ -222,7 +222,7 @@ def table_parts(
             named, everything = set(map(word_key, as_list(absent))), factorize(whole[name])[1]
             values_found += [value for value in everything if word_key(value) in named]
         lookup, types = code_types(values_found, absent)
-        values = lookup[codes]
+        values = lookup.take(codes)
     elif weight is not None:
         kind, cells = "weighted", frame[find_column(frame, weight)]
         values = to_weights(cells, absent, negative, lambda bad: name_rows(frame, bad))
