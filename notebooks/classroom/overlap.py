@@ -34,7 +34,7 @@ class OverlapByChance(Lesson):
             if (
                 set(ranked.index[ranked["p_value"] <= 0.001]) == set(self.friends)
                 and ranked["p_value"].iloc[1] > 1.5 * ranked["p_value"].iloc[0]
-                and busiest["observed"].is_unique
+                and busiest["observed"].iloc[0] > max(20, busiest["observed"].iloc[1])
                 and 0.08 < busiest["p_value"].iloc[0] < 0.35
             ):
                 break

@@ -93,7 +93,7 @@ class HiddenNetwork(Lesson):
                 "`2 * precision * recall / (precision + recall)`.",
             ),
             "best_alpha": number(
-                f1.index[f1.argmax()],
+                f1.nlargest(1).index[0],
                 'Find the row of `recovery.scores` with the largest "f1", and give its "alpha".',
                 {
                     f1.max(): "That is the best F1 itself. Give the alpha that reaches it.",
@@ -108,10 +108,10 @@ class HiddenNetwork(Lesson):
                 (steps == 2).mean(),
                 "Two people with a common friend are 2 steps apart. Use the mean of a comparison.",
                 {
-                    0: "One step apart are true friends, and no false link joins those.",
                     (steps == 2).sum(): "That is their number. Give the share.",
                     (steps > 2).mean(): "That is the share that is further apart.",
                     steps.mean(): "That is the average distance. Compare with 2 first.",
+                    0: "True friends are 1 step apart. How far apart are friends of a friend?",
                 },
                 "These pairs really do act alike. The test is right, but alike is not tied.",
             ),

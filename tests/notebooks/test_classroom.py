@@ -111,7 +111,7 @@ MISTAKES = {
         ("f1_score", "lambda f, x, m: (f / (f + x) + f / (f + m)) / 2", "ordinary mean"),
         ("best_alpha", "recovery.scores['f1'].max()", "best F1 itself"),
         ("best_alpha", "0.1", "its precision"),
-        ("friends_of_friends", "(steps == 1).mean()", "true friends"),
+        ("friends_of_friends", "(steps == 1).mean()", "1 step apart"),
         ("guess", f"bilink.project(mystery, {MIXTURE})", "along chains"),
         ("guess", "bilink.project(mystery, 'direct', alpha=1e-30)", "too strict"),
         ("guess", "bilink.project(mystery, 'direct', alpha=0.5, correction='none')", "too lenient"),
@@ -206,8 +206,9 @@ def test_what_the_texts_claim_is_true(seed):
     links = [len(bilink.project(lesson.strangers, null).edges) for null in ("birg", "bicm")]
     assert links[0] >= 200 and links[1] == 0
     edges = bilink.project(lesson.clubs, "bicm", alpha=0.05, correction="bh").edges
-    clubs = lesson.clubs.agent_attributes["club"].replace("none", None)
-    assert (clubs[edges["source"]].array == clubs[edges["target"]].array).sum() >= 20
+    clubs = lesson.clubs.agent_attributes["club"]
+    first, second = (clubs.loc[edges[end]].to_numpy() for end in ("source", "target"))
+    assert ((first == second) & (first != "none")).sum() >= 20
     assert library["shuffled_links"] > 10
     shared = library["books_shared_by_a_and_b"](lesson.strangers)
     assert library["expected_bipcm"] < shared == pytest.approx(library["expected_bicm"], rel=0.2)
