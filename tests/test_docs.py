@@ -4,6 +4,7 @@ import doctest
 import importlib
 import pkgutil
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -50,9 +51,6 @@ def test_docstring_examples(name, tmp_path, monkeypatch):
     assert doctest.testmod(importlib.import_module(name), optionflags=flags).failed == 0
 
 
-@pytest.mark.parametrize(
-    "name", ["bilink", "bilink.datasets", "bilink.widgets", "bilink.widgets.charts"]
-)
-def test_the_reference_lists_every_public_name(name):
-    words = set(re.findall(r"\w+", (ROOT / "docs/api.md").read_text("utf-8")))
-    assert set(pkgutil.resolve_name(name).__all__) <= words
+def test_the_reference_is_current():
+    written = runpy.run_path(str(ROOT / "docs/make_api.py"))["reference"]()
+    assert (ROOT / "docs/api.md").read_text("utf-8") == written, "run python docs/make_api.py"

@@ -1,6 +1,5 @@
 """Two-mode data: the Bipartite type, readers and data sets."""
 
-from bilink.data import datasets
 from bilink.data.bipartite import Bipartite
 from bilink.data.readers import read, read_matrix, read_table
 from bilink.data.shuffling import shuffle
@@ -12,7 +11,6 @@ __all__ = [
     "Bipartite",
     "Votes",
     "affiliations",
-    "datasets",
     "read",
     "read_matrix",
     "read_table",
