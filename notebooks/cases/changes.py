@@ -13,7 +13,7 @@ from bilink.notebooks.article import Finding, Report
 from bilink.notebooks.cases.common import agent_names
 from bilink.notebooks.parameters import File
 from bilink.notebooks.results import SUMMARY, read_summary, results_folder
-from bilink.notebooks.wording import count, join, percent
+from bilink.notebooks.wording import count, join, percent, some
 
 _KEY = ["low", "high", "sign"]
 
@@ -94,11 +94,10 @@ def on_changes(changes: pd.DataFrame, net: Network, earlier: str) -> Finding:
         detail += f" The earlier run used {join(other)}, which alone will change links."
     n_events = summary.get("data", {}).get("shape", [0, 0])[1]
     detail += (
-        f" A lost link need not be a broken tie: it may only lack evidence. The earlier run had "
-        f"{count(n_events, 'event')} to go on."
+        f" A change may only mean more or less evidence: that run had {count(n_events, 'event')}."
     )
     conclusion = f"Since the earlier run, the network has gained {count(gained, 'link')}"
-    return Finding("changes", f"{conclusion}, lost {lost:,} and kept {kept:,}.", detail)
+    return Finding("changes", f"{conclusion}, lost {some(lost)} and kept {some(kept)}.", detail)
 
 
 def report_changes(report: Report, net: Network, earlier: File) -> None:

@@ -296,7 +296,7 @@ def on_parts(table: pd.DataFrame, agents: str, by: str | None, alpha: float) -> 
     plural = "communities" if of == "community" else "components"
     conclusion = f"The linked {agents} form {count(len(table), of, plural)}"
     if len(table) > 1:
-        conclusion += f", the largest of {sizes.max():,}"
+        conclusion += f", the largest with {sizes.max():,} members"
     if "leans_to" not in table:
         return Finding(of, f"{conclusion}.")
     leaning = table[table["p_adjusted"] <= alpha].sort_values("p_adjusted", kind="stable")
@@ -313,9 +313,17 @@ def on_parts(table: pd.DataFrame, agents: str, by: str | None, alpha: float) -> 
     )
 
 
+def mostly_linked(net: Network) -> bool:
+    """Whether the unlinked agents are few enough to draw."""
+    return bool(net.nodes["degree"].median() > 0)
+
+
 def why_not_drawn(net: Network) -> str:
     """Why the network cannot be drawn, or nothing if it can."""
-    too_large = len(net.agents) > MOST_NODES or len(net.edges) > MOST_EDGES
+    n_links = len(net.edges)
+    if not n_links:
+        return "There is no network to draw. More data, or a larger alpha, may reveal weaker ties."
+    too_large = len(net.agents) > MOST_NODES or n_links > MOST_EDGES
     return "The network is too large to draw; its links are saved as a table." * too_large
 
 

@@ -11,7 +11,7 @@ from bilink.notebooks.article import Finding
 from bilink.notebooks.cases import common
 from bilink.notebooks.cases.matrices import Matrices
 from bilink.notebooks.parameters import Amount
-from bilink.notebooks.wording import count, join, number, percent
+from bilink.notebooks.wording import count, join, number, p_value, percent, some
 
 NAMES = {
     "birg": "BiRG",
@@ -94,29 +94,25 @@ def describe_unit(data: Bipartite, model: Model) -> str:
     return text + (f", at which {lost:,} of {data.n_links:,} round to zero." if lost else ".")
 
 
-def _verdict(result: Ensemble) -> int:
-    """Whether the observed value is above (1), below (-1) or within (0) the model's range."""
-    return int(result.p_value <= LEVEL / 2) - int(result.p_lower <= LEVEL / 2)
-
-
 def on_nestedness(density: Ensemble, degrees: Ensemble) -> Finding:
-    if 1 / (1 + len(degrees.values)) > LEVEL / 2:
+    """Only the upper tail counts: the BiCM's samples tend to be more nested than their data."""
+    if 1 / (1 + len(degrees.values)) > LEVEL:
         conclusion = "Too few matrices were drawn to judge nestedness."
-    elif _verdict(degrees):
-        more = "more" if _verdict(degrees) > 0 else "less"
-        conclusion = f"The matrix is {more} nested than its degrees alone would make it."
-    elif _verdict(density) > 0:
+    elif degrees.p_value <= LEVEL:
+        conclusion = "The matrix is more nested than its degrees alone would make it."
+    elif density.p_value <= LEVEL:
         conclusion = "The matrix is nested, but its degrees alone can account for that."
     else:
         conclusion = "The matrix is no more nested than a random one of the same density."
+    as_high = round(degrees.p_value * (1 + len(degrees.values))) - 1
     return Finding(
         "nestedness",
         conclusion,
         f"Its NODF is {degrees.observed:.1f}. Random matrices of the same density score "
-        f"{density.expected:.1f} \u00b1 {density.std:.1f}, and those with the same expected "
-        f"degrees {degrees.expected:.1f} \u00b1 {degrees.std:.1f} (mean and standard deviation of "
-        f"{len(degrees.values):,}; z = {number(degrees.z_score)}, two-sided p = "
-        f"{number(min(1.0, 2 * min(degrees.p_value, degrees.p_lower)))}).",
+        f"{density.expected:.1f} \u00b1 {density.std:.1f} (mean and standard deviation), and those "
+        f"of the BiCM {degrees.expected:.1f} \u00b1 {degrees.std:.1f}. Of {len(degrees.values):,} "
+        f"drawn from the BiCM, {some(as_high)} scored at least as high as the data "
+        f"({p_value(degrees.p_value)}).",
     )
 
 
@@ -128,13 +124,8 @@ def motif_table(model: Model, source: Matrices) -> pd.DataFrame:
 
 def on_years(table: pd.DataFrame) -> Finding:
     z = table.pivot(index="period", columns="statistic", values="z_score")
-    nodf = table[table["statistic"] == "nodf"]
-    above, below = (int((nodf[tail] <= LEVEL / 2).sum()) for tail in ("p_value", "p_lower"))
-    departures = [f"{side} in {n:,}" for side, n in (("above it", above), ("below it", below)) if n]
-    conclusion = f"Nestedness stays within the BiCM's range in all {len(z):,} periods."
-    if departures:
-        conclusion = f"Nestedness leaves the BiCM's range: it is {join(departures)}"
-        conclusion += f" of the {len(z):,} periods."
+    above = table.query("statistic == 'nodf' and p_value <= @LEVEL")["period"]
+    which = f": {join(above, most=8)}" if 0 < len(above) < len(z) else ""
     labels = {"nodf": "NODF", "v_motifs": "V-motifs", "lambda_motifs": "\u039b-motifs"}
     moves = [
         f"from {number(z[name].iloc[0])} to {number(z[name].iloc[-1])} for {label}"
@@ -142,10 +133,9 @@ def on_years(table: pd.DataFrame) -> Finding:
     ]
     return Finding(
         "years",
-        conclusion,
-        f"The range holds {percent(1 - LEVEL)} of a period's draws, so about one period in "
-        f"{1 / LEVEL:.0f} leaves it by chance. Between {z.index[0]} and {z.index[-1]}, the z-score "
-        f"goes {join(moves)}.",
+        f"Nestedness exceeds the BiCM's in {some(len(above))} of the {len(z):,} periods{which}.",
+        f"Each period is tested alone, at the {percent(LEVEL)} level. Between {z.index[0]} and "
+        f"{z.index[-1]}, the z-score goes {join(moves)}.",
     )
 
 

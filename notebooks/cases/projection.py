@@ -49,7 +49,9 @@ def load(
     tables = {"agent_attributes": agent_attributes, "event_attributes": event_attributes}
     common.refuse_without_file(file, **columns, **tables, kind=kind, absent=absent, time=time)
     if file is None:
-        market = bilink.datasets.market(seed, n_investors=600, n_groups=6).binary()
+        market = bilink.datasets.market(
+            seed, n_investors=400, n_days=750, n_groups=6, min_days=30
+        ).binary()
         return "Simulated market", filter_layers(market, where)
     own_column = [color] if color and color not in _NODE_COLUMNS else None
     options: dict[str, Any] = {
@@ -155,8 +157,8 @@ def on_other_nulls(table: pd.DataFrame, net: Network) -> Finding | None:
     return Finding(
         "other nulls",
         conclusion,
-        f"Each has at least {percent(fewest, n_links)} of this network's links; the least is kept "
-        f"by {join(table['null'][table['shared'] == fewest])}.",
+        f"Each has at least {percent(fewest, n_links)} of this network's links; the fewest are in "
+        f"{join(table['null'][table['shared'] == fewest])}.",
     )
 
 

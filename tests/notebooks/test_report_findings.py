@@ -137,7 +137,7 @@ def test_the_make_up_of_components_matches_a_direct_count():
 @pytest.mark.parametrize(
     ("cells", "claim"),
     [
-        (np.kron(np.eye(3), np.ones((8, 30))), "less nested than its degrees"),
+        (np.kron(np.eye(3), np.ones((8, 30))), "no more nested than a random one"),
         (np.tril(np.ones((12, 12))), "its degrees alone can account for that"),
         (np.random.default_rng(0).random((20, 30)) < 0.3, "no more nested than a random one"),
         (np.arange(1, 13).reshape(3, 4) / 1000, "too full"),
@@ -146,6 +146,12 @@ def test_the_make_up_of_components_matches_a_direct_count():
 def test_nestedness_is_judged_by_the_data(read, cells, claim):
     pd.DataFrame(cells.astype(float)).add_prefix("c").rename(index="r{}".format).to_csv("in.csv")
     assert claim in read("null-models", file="in.csv", links="all", draws=200)["text"]
+
+
+def test_nestedness_beyond_the_degrees_is_called_so():
+    low = bilink.Ensemble("NODF", "bicm", 60.0, np.linspace(40, 50, 99))
+    assert "more nested than its degrees" in null_models.on_nestedness(low, low).conclusion
+    assert "none scored at least as high" in null_models.on_nestedness(low, low).detail
 
 
 def test_the_correlation_is_that_of_the_cells():

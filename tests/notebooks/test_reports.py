@@ -41,11 +41,12 @@ def real(tmp_path_factory, shared):
     eba = {"agent": "Bank_name", "event": "Country,Exposure", "weight": "Total_Amount"}
     un = {"agent": "country", "event": "rcid", "type": "vote", "time": "date", "opposing": "yes,no"}
     un |= {"event_attributes": str(data / "un_votes/un_roll_calls.csv.gz"), "start": 2010}
+    nepse = {"agent": "broker", "day": "date", "security": "symbol", "start": "2022Q2"}
     years = {"negative": "clip", "start": 2007, "draws": 50}
     runs = {
         "seimas": run("politics", "seimas/original", end="2008-12-23", min_voters=71),
         "senate": run("politics", "voteview/S111_votes.csv.gz", span=120, window=60, step=30),
-        "nepse": run("investors", "nepse/broker_days_nicgf.csv", agent="broker", day="date"),
+        "nepse": run("investors", "nepse/broker_days_top20.csv.gz", **nepse),
         "trade": run("null-models", "trade_2016/exports_wide.csv.gz", draws=50),
         "wiod": run("null-models", "trade_1995_2011/exports_long.csv.gz", **wiod, **years),
         "eba": run("null-models", "eba/eba_exposures_2016.csv.gz", **eba, where=EBA_ROWS, draws=50),
@@ -68,7 +69,7 @@ def table(page, name):
 def assert_reads_cleanly(path):
     page = Page(path)
     assert not re.findall(r"\b(?:nan|NaN|inf|Warning|Traceback)\b|\$|\\\w", page.text)
-    headings = re.findall(r"<h2[^>]*>(.*?)</h2>", path.read_text(encoding="utf-8"))
+    headings = re.findall(r"<h2 id=[^>]*>(.*?)</h2>", path.read_text(encoding="utf-8"))
     assert headings[-4:] == ["Findings", "Limits", "Methods paragraph", "This run"]
     assert all(page.text.count(finding) == 2 for finding in summary_of(path)["findings"])
     addresses = [a[key] for _, a in page.tags for key in ("src", "href") if key in a]
