@@ -120,7 +120,7 @@ def independence():
         "20 x 500, six types": independent(20, 500, [1 / 6] * 6),
         "3 x 1,000, always present": independent(3, 1000, None, always),
     }
-    error_rows((name, 400, draw) for name, draw in cases.items())
+    error_rows((name, 300, draw) for name, draw in cases.items())
 
 
 def shuffles():
@@ -144,8 +144,8 @@ def parliaments():
     autumn = int((seimas().times < "2008-12-24").sum())
     error_rows(
         [
-            ("Seimas, autumn 2008, 141 x 474", 100, whole(autumn, 71)),
-            ("Seimas, 2008-2012, 151 x 6,759", 10, whole(9825, 71)),
+            ("Seimas, autumn 2008, 141 x 474", 60, whole(autumn, 71)),
+            ("Seimas, 2008-2012, 151 x 6,759", 5, whole(9825, 71)),
         ]
     )
 

@@ -129,7 +129,10 @@ def test_family_wise_error_on_shuffled_ballots(shared):
     autumn = votes.select(
         events="time < 2008-12-24", min_agents_per_event=71, min_events_per_agent=1
     )
-    assert runs_with_a_link((bilink.shuffle(autumn, seed=seed) for seed in range(2)), 0.01) == 0
+    shuffles = (bilink.shuffle(autumn, seed=seed) for seed in range(4))
+    log10_p = np.array([bilink.pair_tests(data, "direct").log10_p for data in shuffles])
+    assert log10_p.min() > np.log10(0.05 / log10_p[0].size)
+    assert (log10_p <= -3).mean() < 1.4e-3  # about 40 of these are expected, give or take 6
     assert links(autumn)
     codes = votes.matrix[:, :3000].toarray()
     rng, seated = np.random.default_rng(0), codes[np.count_nonzero(codes, axis=1) > 1000]

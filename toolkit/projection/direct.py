@@ -160,7 +160,7 @@ def _regress(codes: Codes, relations: Floats, agent: int) -> Floats:
     predictors = basis.T @ (chosen - habits[:, :, None] * present[:, None])
     design, target = predictors.reshape(n_partners * n_dimensions, -1), basis.T @ choice
     alone = design @ target.T
-    inverse, ridge = _ridge_inverse(design, alone, np.square(target).mean())
+    inverse = _ridge_inverse(design, alone, np.square(target).mean())
     effects = inverse @ alone
 
     # One inverse gives every partner's residuals on all the other partners.
@@ -178,14 +178,14 @@ def _regress(codes: Codes, relations: Floats, agent: int) -> Floats:
     crowd_part -= (present @ crowd.T / met[:, None])[:, :, None] * (present @ own_way.T)[:, None]
     lopsided = design @ following.T @ basis + crowd_part.reshape(alone.shape)
 
-    # The agent's chances at each event, fitted without the partner under test, and shrunk until
-    # they vary no more than the signal does, so that fitted noise does not pass for certainty.
-    fitted = basis @ effects.T @ design
-    freedom = n_dimensions * (len(design) - ridge @ np.diag(inverse))
-    noise = freedom * np.square(choice - fitted).sum() / max(target.size - freedom, 1)
-    trust = max(0, 1 - noise / max(np.square(fitted - following).sum(), 1e-12)) ** 0.5
+    # The agent's chances at each event, fitted without that event and the partner under test, and
+    # trusted only as far as they predict: fitted noise must not pass for certainty.
+    leverage = np.einsum("pt,pt->t", design, (blocks @ residuals).reshape(design.shape))
+    errors = (choice - basis @ effects.T @ design) / (1 - leverage)
+    beyond = choice - errors - following
+    trust = np.clip(np.vdot(beyond, choice - following) / max(np.vdot(beyond, beyond), 1e-12), 0, 1)
     chances = (-trust * basis @ effects.reshape(by_partner).mT) @ residuals
-    chances += preferences[:, None] + following + trust * (fitted - following)
+    chances += preferences[:, None] + following + trust * beyond
     usual = np.broadcast_to(preferences[:, None], (1, *choice.shape))
 
     products = np.stack([residualise @ alone, residualise @ lopsided, alone])
@@ -203,8 +203,8 @@ def _regress(codes: Codes, relations: Floats, agent: int) -> Floats:
     return out
 
 
-def _ridge_inverse(design: Floats, alone: Floats, variance: float) -> tuple[Floats, Floats]:
-    """The penalised inverse Gram matrix, and its penalties.
+def _ridge_inverse(design: Floats, alone: Floats, variance: float) -> Floats:
+    """The penalised inverse Gram matrix.
 
     Partners that matter in a first fit are hardly penalised, so nothing leaks past them; the
     others are shrunk, which saves events, but less so where short data cannot tell them apart.
@@ -215,7 +215,7 @@ def _ridge_inverse(design: Floats, alone: Floats, variance: float) -> tuple[Floa
     first_fit = np.linalg.solve(gram + most / 10 * np.eye(n_predictors), alone)
     strength = np.square(first_fit).reshape(-1, n_dimensions**2).mean(axis=1)
     ridge = np.repeat(1 / (2 * strength / variance + 1 / most), n_dimensions)
-    return np.asarray(np.linalg.inv(gram + np.diag(ridge)), float), ridge
+    return np.asarray(np.linalg.inv(gram + np.diag(ridge)), float)
 
 
 def _fit_to_crowd(choice: Floats, shares: Floats, crowd_size: Floats) -> Floats:
