@@ -15,7 +15,7 @@ from bilink.studies.recovery import PAPER_NULLS
 from bilink.studies.scoring import ALPHAS, true_links
 
 KARATE = nx.karate_club_graph()
-PLAIN_RUNS = 3
+PLAIN_RUNS = 20  # about as long as the whole of ours, so that both meet the same noise
 
 
 def plain_simulation(graph, n_events, rng):
