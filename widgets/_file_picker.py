@@ -24,75 +24,81 @@ from bilink.widgets._transfer import Upload
 MOST_TYPES = 100
 _NONE = [("(none)", None)]
 _ALL_ARE_LINKS = "(every value is a link)"
-_SHAPES = [("a row for each link", "table"), ("a matrix", "matrix"), ("a matrix of codes", "codes")]
+_SHAPES = [
+    ("a row for each link", "table"),
+    ("a matrix of 0/1 or text", "matrix"),
+    ("a matrix of type codes", "typed"),
+    ("a matrix of weights", "weighted"),
+]
 _COLUMNS = {
     "agent": "Agent (who)",
     "event": "Event (what)",
     "type": "Type of link",
+    "weight": "Weight",
     "agent_attributes": "Agents' group",
 }
+_LINK_RULES = [("large for its row and column (RCA)", "rca"), ("above zero", "binary")]
 
 
 class FilePicker(Panel):
     """Calls `on_data(data, code)` with what it read, and the Python that reads it."""
 
     def __init__(self, on_data: Callable[[bilink.Bipartite, str], None]) -> None:
-        super().__init__(shape=menu("The file holds", _SHAPES), type=menu(_COLUMNS["type"], _NONE))
+        self._columns = {role: menu(label, _NONE) for role, label in _COLUMNS.items()}
+        shape = menu("The file holds", _SHAPES)
+        super().__init__(shape=shape, type=self._columns["type"], weight=self._columns["weight"])
         self._on_data = on_data
         self._path: Path | None = None
-        self._columns = {role: menu(label, _NONE) for role, label in _COLUMNS.items()}
-        self._columns["type"] = self.controls["type"]
-        self._absent = ipywidgets.SelectMultiple(description="Types that mean no link", rows=3)
+        self._absent = ipywidgets.SelectMultiple(description="Types that mean no link", rows=4)
+        self._rule = menu("A link is a weight that is", _LINK_RULES)
         self._note = Prose(style="bilink-note")
-        self._form = toolbar(
-            self.controls["shape"],
-            *self._columns.values(),
-            self._absent,
-            button("Load", self._load),
-        )
+        load = button("Load", self._load)
+        self._form = toolbar(shape, *self._columns.values(), self._absent, self._rule, load)
         self._start([Upload(self._receive), self._note, self._form], [])
 
     def _receive(self, path: Path) -> None:
-        with self._together():
-            self._path = path
+        self._path = path
+        self._refresh()
 
     def _settings(self) -> dict[str, Any]:
+        settings = super()._settings()
+        long = settings["shape"] == "table"
         reveal(self._form, self._path is not None)
+        reveal(
+            self._rule, settings["weight"] is not None if long else settings["shape"] == "weighted"
+        )
         for picker in self._columns.values():
-            reveal(picker, self.controls["shape"].value == "table")
-        return super()._settings() | {"path": self._path}
+            reveal(picker, long)
+        return settings | {"path": self._path}
 
     def _compute(self, settings: Any) -> Callable[[], None]:
-        path, shape, typed = settings.path, settings.shape, settings.type
-        if path is None or shape != "table":
+        if settings.path is None:
+            return lambda: self._offer("Choose a CSV, TSV, Excel or Parquet file.", [], [])
+        if settings.shape != "table":
             hint = "Agents are the rows and events the columns, with their labels first."
-            hint = hint if path else "Choose a CSV, TSV, Excel or Parquet file."
-            zero = [_ALL_ARE_LINKS, 0] if shape == "codes" else []
-            return lambda: self._offer(hint, [], zero)
-        frame = self._stage("table", path, lambda: bilink.read_table(path))
-        values = frame[typed].dropna().unique().tolist() if typed in frame else []
-        values = [_ALL_ARE_LINKS, *values] if 0 < len(values) <= MOST_TYPES else []
-        first = "; ".join(
-            f"{name} = {frame[name].iloc[0]}" for name in frame.columns[:8] if len(frame)
-        )
-        return lambda: self._offer(f"{len(frame):,} rows. The first: {first}", list(frame), values)
+            return lambda: self._offer(hint, [], [0] * (settings.shape == "typed"))
+        frame = self._stage("table", settings.path, lambda: bilink.read_table(settings.path))
+        types = frame[settings.type].dropna().unique().tolist() if settings.type in frame else []
+        cells = (f"{name} = {value}" for name, (value,) in frame.iloc[:1, :8].items())
+        note = f"{len(frame):,} rows. The first: {'; '.join(cells)}" if len(frame) else "No rows."
+        return lambda: self._offer(note, list(frame), types if len(types) <= MOST_TYPES else [])
 
     def _offer(self, note: str, columns: list[Any], types: list[Any]) -> None:
         self._note.show(note)
-        for picker in self._columns.values():
+        for picker in self._columns.values() if columns else ():
             kept = value_of(picker) if value_of(picker) in columns else None
-            if columns:
-                offer(picker, [*_NONE, *named(columns)], kept)
-        if list(self._absent.options) != named(types):
-            self._absent.options = named(types)
+            offer(picker, [*_NONE, *named(columns)], kept)
+        entries = named([_ALL_ARE_LINKS, *types] if types else [])
+        if list(self._absent.options) != entries:
+            self._absent.options = entries
         reveal(self._absent, bool(types))
 
     def _load(self) -> None:
-        shape, path = self.controls["shape"].value, Path(str(self._path))
+        shape, rule, path = self.controls["shape"].value, self._rule.value, Path(str(self._path))
         options = {role: value_of(picker) for role, picker in self._columns.items()}
         options = {role: name for role, name in options.items() if name is not None}
         if shape != "table":
-            options = {"kind": "typed"} if shape == "codes" else {}
+            options = {} if shape == "matrix" else {"kind": shape}
         elif "agent_attributes" in options:
             options["agent_attributes"] = [options["agent_attributes"]]
         if self._absent.value:
@@ -104,6 +110,8 @@ class FilePicker(Panel):
             reader: Any = bilink.read if shape == "table" else bilink.read_matrix
             data = reader(path, **options)
             code = call_text(f"data = bilink.{reader.__name__}", [repr(path.name)], options)
+            if data.kind == "weighted":
+                data, code = getattr(data, rule)(), f"{code}.{rule}()"
             return lambda: self._on_data(data, code)
 
         self._worker.submit(job)

@@ -76,8 +76,8 @@ class ClickedPair(PairReport):
 
 def agent_names(data: bilink.Bipartite) -> "pd.Series[str]":
     """Each agent's `name` attribute, or else its label."""
-    labels = pd.Series(data.agents, data.agents, dtype=object)
-    return data.agent_attributes.get("name", labels).astype(object).fillna(labels).map(words)
+    names = zip(data.agents, data.agent_attributes.get("name", data.agents), strict=True)
+    return pd.Series([words(label if pd.isna(n) is True else n) for label, n in names], data.agents)
 
 
 def plain_words(detail: bilink.PairDetail) -> list[str]:
@@ -94,7 +94,7 @@ def plain_words(detail: bilink.PairDetail) -> list[str]:
                 f"{did if detail.typed else 'both took part'} in {observed:,} of {n_events}, "
                 f"where chance expects {test['expected']:,.1f}"
             )
-            extreme = f"{observed:,} or {'more' if positive or detail.typed else 'fewer'}"
+            extreme = f"a count this {'high' if positive or detail.typed else 'low'}"
             if detail.distribution.empty:  # the p-value is not the tail of this one count
                 extreme = "evidence this strong"
         paragraphs.append(

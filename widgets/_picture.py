@@ -19,7 +19,7 @@ from bilink._files import replacing
 WIDTH = 800
 INK, FAINT_INK = "#22262b", "#646b75"
 _RULER = ImageFont.load_default(120)  # much like Helvetica in its widths
-_NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, repr=False)
@@ -106,12 +106,12 @@ def shorten(words: str, most: int) -> str:
 
 def text_width(words: str, size: int = 12) -> float:
     """About how many pixels a label takes."""
-    return 1.03 * _RULER.getlength(_NOT_XML.sub(" ", words)) * size / 120
+    return 1.03 * _RULER.getlength(NOT_XML.sub(" ", words)) * size / 120
 
 
 def text(x: float, y: float, words: str, style: str = "", fill: str = INK) -> str:
     """An SVG label, centred on `y`, in which markup stays text."""
-    safe = escape(_NOT_XML.sub(" ", words))
+    safe = escape(NOT_XML.sub(" ", words))
     return f'<text x="{x:.1f}" y="{y + 4:.1f}" fill="{fill}" {style}>{safe}</text>'
 
 

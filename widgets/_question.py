@@ -64,11 +64,10 @@ class Question:
         self._data = data
         self._fixed = {name: value for name, value in options.items() if name not in _OPTIONS}
         offer(self.controls["null"], named(nulls_for(data)), null)
-        for name in options.keys() & _OPTIONS.keys():
-            values = dict.fromkeys([*_OPTIONS[name][1], options[name]])
-            offer(self.controls[name], named(values), options[name])
-        if "draws" not in options:
-            self.controls["draws"].value = bilink.NULLS["fixed-degrees"].options["draws"]
+        usual = {name: value for n in bilink.NULLS.values() for name, value in n.options.items()}
+        for name, (_, values) in _OPTIONS.items():
+            value = options.get(name, usual[name])
+            offer(self.controls[name], named(dict.fromkeys([*values, value])), value)
         self.oppose(data, opposing)
         self.controls["signed"].value = bool(signed)
         reveal(self.controls["opposing"], len(data.types) > 1)

@@ -112,7 +112,8 @@ class InfluenceLab(Panel):
 
         looks: dict[str, Any] = {"color": "", "colors": _COLORS, "height": 300}
         looks["positions"] = network_layout(self._graph)
-        self.true_view = NetworkView(self._graph, title="True network", **looks)
+        title = "True network" + ", simulated event" * (not self._graph.graph.get("simulated"))
+        self.true_view = NetworkView(self._graph, title=title, **looks)
         self.recovered_view = NetworkView(self._graph, title="Recovered network", **looks)
         self._story, self._score, self._roc, self._curves = Prose(), Prose(), Figure(), Figure()
         play = player(playback["step"], "value", last_step, 600)
@@ -193,7 +194,6 @@ class InfluenceLab(Panel):
         copies = done[done["action"] == "copied"]
         edges = {"copied": list(zip(copies["copied_from"], copies["agent"], strict=True))}
         self.true_view.highlight(nodes=nodes, edges=edges)
-        self.true_view.title = f"True network, simulated event {done['event'].iloc[0]}"
         self._story.show(_step_words(done, finished=len(done) == len(steps)))
 
     def _pictured(self) -> Rows:

@@ -1,6 +1,7 @@
 """One pair of agents: what they did, what chance would give, and what the p-value means."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any
 
 import ipywidgets
@@ -8,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 import bilink
+from bilink.projection.detail import explain_pair
+from bilink.projection.family import Family
 from bilink.projection.signs import read_signs
 from bilink.widgets._controls import Prose, box, button, menu, reveal, row
 from bilink.widgets._graph import locate
 from bilink.widgets._pair_report import PairReport, agent_names
-from bilink.widgets._panel import Setting
+from bilink.widgets._panel import Rows, Setting
 from bilink.widgets._question import Question, usual_null
 from bilink.widgets.charts._parts import words
 
@@ -91,6 +94,9 @@ class PairInspector(PairReport):
             self._cells.fill(table)
             self._edit(table)
 
+    def _pictured(self) -> Rows:
+        return [*super()._pictured(), [self._hint] * (self._edited is not None)]
+
     def _edit(self, table: pd.DataFrame | None) -> None:
         self._edited = table
         self._refresh()
@@ -106,7 +112,7 @@ class PairInspector(PairReport):
         pair, question, edited = settings.pair, settings.question, settings.edited
         data = self._data if edited is None else _two_agents(edited, self._data, pair)
         names = self._names.iloc[locate(self._data.agents, pair)].tolist()
-        detail = bilink.pair_detail(data, *pair, **question)
+        detail = self._stage("null", (data, question), lambda: _explainer(data, **question))(*pair)
         report = self._report(detail, names)
 
         def show() -> None:
@@ -119,6 +125,14 @@ class PairInspector(PairReport):
             self._hint.show(hint)
 
         return show
+
+
+def _explainer(
+    data: bilink.Bipartite, null: str, opposing: Any = None, signed: bool = False, **options: Any
+) -> Callable[..., bilink.PairDetail]:
+    """`pair_detail` for any pair, with the null fitted once."""
+    family = Family.of(data, null, opposing, signed, options)
+    return partial(explain_pair, family, family.build(-1, True))
 
 
 def _pairwise(question: dict[str, Any]) -> bool:

@@ -174,8 +174,8 @@ def test_the_network_keeps_the_views_positions_and_colours_and_dashes_negative_l
 
 
 def test_a_network_chart_says_when_it_leaves_links_out():
-    chart = charts.network(nx.complete_graph(150)).to_dict(validate=False)
-    assert "Only the 10,000 most significant" in chart["title"]["subtitle"][1]
+    chart = charts.network(nx.complete_graph(230)).to_dict(validate=False)
+    assert "Only the 25,000 most significant" in chart["title"]["subtitle"][1]
 
 
 @pytest.mark.parametrize("matrix", [np.eye(3), np.ones((1, 2)), np.zeros((2, 2))])

@@ -185,7 +185,7 @@ def test_untyped_counts_can_be_edited_and_have_a_lower_tail():
     inspector = PairInspector(bilink.datasets.davis(), null="hypergeometric", signed=True)
     inspector.table = [[2, 28], [38, 32]]
     assert inspector.detail.tests["p_value"][1] == pytest.approx(2.914e-6, rel=1e-3)
-    assert "2 or fewer" in inspector._words.text
+    assert "a count this low about once in 340,000 times" in inspector._words.text
 
 
 def test_edits_end_where_the_other_agents_matter(votes):
@@ -249,3 +249,40 @@ def test_a_timeline_with_no_switch_says_so():
     timeline = SwitchTimeline(bilink.datasets.parliament(n_members=20, n_switchers=0))
     assert timeline.network is None
     assert "No switch passes" in timeline.picture().svg
+
+
+@pytest.mark.parametrize(
+    "labels", [[(n, "x") for n in range(4)], pd.date_range("2020", periods=4), [7, 0.5, "7b", 0]]
+)
+def test_any_labels_and_numeric_types(labels):
+    agents = pd.Index(labels, tupleize_cols=False)
+    codes = np.array([[1, 2] * 30] * 2 + [[2, 1] * 30] * 2, np.int8)
+    data = bilink.Bipartite(codes, agents, pd.RangeIndex(60), "typed", (1, 0))
+    explorer = ProjectionExplorer(data, MIXTURE, opposing=[(0, 1)], compare="hypergeometric")
+    explorer.view.selected_edge = agents[1], agents[2]
+    assert explorer.pair.tests["observed"].tolist() == [0, 60]
+    names = {"data": data}
+    exec(explorer.code, names)
+    assert len(names["net"].edges) == len(explorer.selected_edges) == 6
+    inspector = PairInspector(data, agents[3], null=MIXTURE)
+    inspector.target = agents[2]
+    inspector.table = inspector.table * 2
+    assert inspector.detail.tests["observed"].tolist() == [120]
+
+
+def test_a_burst_of_changes_ends_on_the_last(explorer):
+    rng = np.random.default_rng(0)
+    offered = {
+        "null": [MIXTURE, "typed-bicm", "hypergeometric"],
+        "alpha": [1e-9, 0.01, 2.0],
+        "correction": ["bh", "holm"],
+        "compare": [None, "typed-bicm"],
+    }
+    for name in rng.choice(list(offered), 60):
+        setattr(explorer, name, offered[name][rng.integers(len(offered[name]))])
+        explorer.view.selected = rng.choice(explorer.data.agents, 2, replace=False)
+    explorer.alpha = 0.02
+    shown = explorer.network
+    assert (shown.null, shown.alpha, shown.correction) == (explorer.null, 0.02, explorer.correction)
+    assert explorer.view.network is shown
+    assert explorer.pair.description.splitlines()[-1].startswith(f"The {explorer.null} null")

@@ -33,7 +33,7 @@ def show(lab, code):
     page = lab.run(SETUP, f"w = {code}\nw")
     panel = page.locator(".bilink-panel").first
     panel.locator(".bilink-status").first.wait_for(state="attached")
-    panel.locator(".bilink-figure svg, input[type=file]").first.wait_for()
+    panel.locator(".bilink-figure svg, .bilink-table th, input[type=file]").first.wait_for()
     page.wait_for_function(
         f"panel => !({UNNAMED_CONTROLS})(panel).length", arg=panel.element_handle()
     )
@@ -154,6 +154,17 @@ def test_a_file_of_over_ten_megabytes_is_uploaded_and_read(lab):
     assert lab.evaluate("w.data.n_links") == (frame["vote"] != "abstain").sum()
     assert "'my votes.csv'" in lab.evaluate("w.code")
 
+    lab.execute("w.children[0].children[0].most_megabytes = 5")
+    panel.get_by_label("Data file").set_input_files(upload | {"name": "again.csv"})
+    expect(panel).to_contain_text("the limit is 5 MB")
+    weights = b",a,b,c\nx,9,1,0\ny,2,8,1\n"
+    panel.get_by_label("Data file").set_input_files(upload | {"buffer": weights})
+    panel.get_by_label("The file holds").select_option(label="a matrix of weights")
+    expect(panel).to_contain_text("Agents are the rows")
+    panel.get_by_role("button", name="Load", exact=True).click()
+    expect(panel.get_by_label("Null", exact=True)).to_have_value("bicm")
+    lab.wait_until("w.data.n_links == 3 and '.rca()' in w.code")
+
 
 def test_editing_the_papers_example(lab):
     panel = show(lab, "PairInspector()")
@@ -201,3 +212,11 @@ def test_the_window_slider_drives_the_network(lab):
     panel.get_by_label("Curves").select_option(label="this switch")
     agent = lab.evaluate("w.study.switches.agent[0]")
     expect(panel.locator(".bilink-figure")).to_contain_text(agent)
+
+
+def test_all_five_twice_on_one_page_draw_their_twelve_views(lab):
+    made = "ProjectionExplorer(data), PairInspector(), NullModelLab(draws=20), InfluenceLab()"
+    page = lab.run(SETUP, f"display(*[{made}, SwitchTimeline(data, spells)] * 2)")
+    expect(page.locator(".bilink-view")).to_have_count(12)
+    for index in range(12):
+        painted(page, index)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from bilink._checks import TooLargeError, check_choice
 from bilink.widgets import palette
-from bilink.widgets._picture import _NOT_XML as NOT_XML
+from bilink.widgets._picture import NOT_XML
 from bilink.widgets._view import as_text
 from bilink.widgets.charts.theme import FAINT, offline
 

@@ -35,7 +35,7 @@ from bilink.widgets.charts._parts import (
 from bilink.widgets.charts.theme import INK
 from bilink.widgets.layout import arrange
 
-MOST_LINKS = 10_000
+MOST_LINKS = 25_000
 MOST_GROUPS = 16
 ALPHAS = (1e-10, 1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1)
 _SHARED_AND_UNIQUE = [palette.NEUTRAL, palette.CATEGORIES[2], palette.CATEGORIES[1]]
@@ -102,11 +102,18 @@ def _links(ends: Any, sign: Any) -> Chart:
     ]
     dashes = {"positive": SOLID, "negative": list(palette.NEGATIVE_DASH)}
     colors = SIGN_COLORS if (sign < 0).any() else {"positive": palette.NEUTRAL}
+    stagger = {"expr": "(37 * (datum.x + datum.y2)) % 7"}  # or dashes form rings around each node
+    # Plain opacity would give each link a layer of its own, and the PNG would take seconds.
     opacity = float(np.clip(9 / np.sqrt(len(sign) + 1), 0.08, 0.8))
     return (
         alt.Chart({"values": rows})
         .transform_flatten([*fields])
-        .mark_rule(opacity=opacity, strokeWidth=1 if len(sign) < 500 else 0.6, aria=False)
+        .mark_rule(
+            strokeOpacity=opacity,
+            strokeDashOffset=stagger,
+            strokeWidth=1 if len(sign) < 500 else 0.6,
+            aria=False,
+        )
         .encode(x2="x2:Q", y2="y2:Q", **line_styles(colors, dashes, "Link"))
     )
 

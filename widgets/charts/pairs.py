@@ -60,7 +60,7 @@ def degrees(data: bilink.Bipartite, *, title: str = "Activity") -> Chart:
 def type_shares(data: bilink.Bipartite, by: Hashable = None, *, title: str = "Link types") -> Chart:
     """Each type's share of the links, overall or for the groups of an agent attribute.
 
-    >>> chart = type_shares(bilink.datasets.parliament(), by="party")
+    >>> chart = type_shares(bilink.datasets.parliament().data, by="party")
     """
     expect(data, bilink.Bipartite, _DATA)
     if data.kind != "typed":
@@ -146,7 +146,9 @@ def pair_table(detail: bilink.PairDetail, *, title: str = "Events by what each d
     fills = alt.Scale(domain=[True, False], range=[palette.POSITIVE, palette.NEUTRAL])
     tiles = base.mark_rect().encode(
         color=alt.Color("agree:N", scale=fills, legend=None),
-        opacity=alt.Opacity("count:Q", scale=alt.Scale(range=[0.1, 0.7], type="sqrt"), legend=None),
+        opacity=alt.Opacity(
+            "count:Q", scale=alt.Scale(range=[0.14, 0.7], type="sqrt"), legend=None
+        ),
         tooltip=tips(label=first, other_label=second, count="Events"),
     )
     chart = tiles + base.mark_text(fontSize=12).encode(text=alt.Text("count:Q", format=","))
@@ -179,7 +181,8 @@ def pair_distribution(
             name = SIGN_NAMES[test["sign"]]
             chart = _tail(law, test["observed"], lower, counts, SIGN_COLORS[name])
             panels.append(panel(chart, f"For a {name} link: p = {p_text(test['log10_p'])}", 31))
-    return finish(alt.hconcat(*panels), title, simulated=detail.simulated)
+    note = "Coloured bars add up to the p-value"
+    return finish(alt.hconcat(*panels), title, note, simulated=detail.simulated)
 
 
 def _tail(law: pd.DataFrame, observed: int, lower: bool, x_title: str, color: str) -> Chart:

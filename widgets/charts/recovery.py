@@ -179,7 +179,7 @@ def _reached(recovery: Any, alpha: float) -> dict[str, list[float]]:
     """The point of the curve at which the links validated at `alpha` lie."""
     outcomes = recovery.pairs(alpha)["outcome"].value_counts()
     found, false, missed = (outcomes.get(name, 0) for name in ("found", "false", "missed"))
-    return {"x": [false / (len(recovery._truth) - found - missed)], "y": [found / (found + missed)]}
+    return {"x": [false / (recovery.n_pairs - found - missed)], "y": [found / (found + missed)]}
 
 
 def recovery_scores(

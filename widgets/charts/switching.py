@@ -71,6 +71,10 @@ def switch_curves(
         check_choice("switch", switch, switches.index)
         curves = study.switch_curves.query("switch == @switch")
         heading, note = describe_switch(switches.loc[switch]), "Medians over the pairs"
+        for group in ("old", "new"):
+            note += f"; nobody stays in the {group} group" * int(
+                switches[f"n_{group}"][switch] == 0
+            )
     names = {curve: name for curve, (name, _, _) in _CURVES.items()}
     rows = curves[["offset", "log10_p", "n_pairs"]].assign(series=curves["curve"].map(names))
     reach = alt.Scale(domain=[study.offsets[0], study.offsets[-1]], nice=False)

@@ -49,7 +49,7 @@ THEME: dict[str, Any] = {
         **_LABELS,
         **_TITLES,
         "labelLimit": 260,
-        "layout": {"right": {"margin": 16}},
+        "layout": {"right": {"direction": "vertical", "margin": 14}},
         "symbolLimit": 25,
         "symbolOpacity": 1,
     },

@@ -35,7 +35,12 @@ function render({ model, el }) {
   const label = element("span");
   const message = element("span", { role: "alert" });
   const work = element("div", { class: "bilink-work" }, label, bar, action("Stop", "stop"));
-  const problem = element("div", { class: "bilink-problem" }, message, action("Try again", "retry"));
+  const problem = element(
+    "div",
+    { class: "bilink-problem" },
+    message,
+    action("Try again", "retry"),
+  );
   el.classList.add("bilink-status");
   el.append(work, problem);
 
