@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 from itertools import islice
 from numbers import Integral
 from typing import cast
@@ -20,10 +21,22 @@ def listing(values: Iterable[object], most: int = 20) -> str:
     return ", ".join(shown[:most] + ["..."] * (len(shown) > most))
 
 
+def did_you_mean(value: object, choices: Iterable[object]) -> str:
+    """A sentence that names the choice nearest to a misspelt text, or nothing.
+
+    >>> did_you_mean("frnace", ["Italy", "France"])
+    " Did you mean 'France'?"
+    """
+    texts = {text.casefold(): text for text in islice(choices, 50_000) if isinstance(text, str)}
+    close = isinstance(value, str) and get_close_matches(value.casefold(), texts, 1, 0.75)
+    return f" Did you mean {texts[close[0]]!r}?" if close else ""
+
+
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     """Refuse a value that is not one of the choices, listing them."""
     if value not in list(choices):
-        raise ValueError(f"{name} must be one of {listing(choices)}; got {value!r}.")
+        hint = did_you_mean(value, choices)
+        raise ValueError(f"{name} must be one of {listing(choices)}; got {value!r}.{hint}")
 
 
 def check_count(name: str, value: object, least: int = 1, most: float = math.inf) -> None:

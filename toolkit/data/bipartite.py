@@ -369,9 +369,25 @@ class Bipartite:
             counts = np.bincount(self.matrix.data, minlength=len(self.types) + 1)[1:]
             shown = [f"{label} {count:,}" for label, count in zip(self.types, counts, strict=True)]
             lines.append(f"types: {', '.join(shown[:10] + ['...'] * (len(shown) > 10))}")
+        cells = self.matrix
+        idle = n - np.count_nonzero(np.diff(cells.indptr)), m - len(pd.unique(cells.indices))
+        if any(idle):
+            lines.append(f"with no link: {idle[0]:,} of the agents, {idle[1]:,} of the events")
         if self._times is not None and self._times.notna().any():
             lines.append(f"times: {label_key(self._times.min())} to {label_key(self._times.max())}")
         for layer, table in ("agent", self._agent_attributes), ("event", self._event_attributes):
             if table.shape[1]:
                 lines.append(f"{layer} attributes: {listing(table, 10)}")
         return "\n  ".join(lines)
+
+
+def check_data(data: object) -> None:
+    """Refuse anything but a `Bipartite`, saying how to get one from what was given."""
+    if isinstance(data, Bipartite):
+        return
+    fix = "Make one with bilink.read, Bipartite.from_table or Bipartite.from_matrix."
+    if isinstance(getattr(data, "data", None), Bipartite):
+        fix = "Pass its .data."
+    elif isinstance(data, dict) and any(isinstance(part, Bipartite) for part in data.values()):
+        fix = "Pass one part at a time, as in: for key, part in parts.items()."
+    raise TypeError(f"data must be a Bipartite, not {type(data).__name__}. {fix}")

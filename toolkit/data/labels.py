@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bilink._checks import listing
+from bilink._checks import did_you_mean, listing
 
 Array: TypeAlias = NDArray[Any]
 Index: TypeAlias = "pd.Index[Any]"
@@ -165,7 +165,12 @@ def find_column(frame: pd.DataFrame, name: object) -> Any:
         )
     found = matching_columns(frame.columns, name)
     if not found:
-        raise ValueError(f"There is no column {name!r}. The columns are {listing(frame, 40)}.")
+        hint = did_you_mean(name, frame)
+        if not hint and frame.shape[1] > 40:
+            hint = " A table with a column for each event is a matrix: use bilink.read_matrix."
+        raise ValueError(
+            f"There is no column {name!r}. The columns are {listing(frame, 40)}.{hint}"
+        )
     if len(found) > 1:
         raise ValueError(f"Several columns are called {name!r}: rename all but one.")
     return found[0]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bilink._checks import listing
+from bilink._checks import did_you_mean, listing
 from bilink.data.attributes import merged
 from bilink.data.dates import PERIODS, periods, to_times
 from bilink.data.filters import Condition, filter_rows
@@ -37,10 +37,10 @@ def chosen_positions(
     positions = locate(labels, wanted)
     if isinstance(choice, range) and (positions >= 0).any():  # numbering may have gaps
         positions = positions[positions >= 0]
-    if (positions < 0).any():
+    if len(unknown := wanted[positions < 0]):
         raise ValueError(
-            f"There are no {layer}s {listing(wanted[positions < 0], 5)}. "
-            f"The {layer}s are {listing(labels, 5)}."
+            f"There are no {layer}s {listing(unknown, 5)}. "
+            f"The {layer}s are {listing(labels, 5)}.{did_you_mean(unknown[0], labels)}"
         )
     return np.unique(positions)
 

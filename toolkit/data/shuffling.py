@@ -3,7 +3,7 @@
 import numpy as np
 
 from bilink._checks import check_choice
-from bilink.data.bipartite import Bipartite
+from bilink.data.bipartite import Bipartite, check_data
 
 
 def shuffle(data: Bipartite, within: str = "events", seed: int | None = 0) -> Bipartite:
@@ -17,11 +17,7 @@ def shuffle(data: Bipartite, within: str = "events", seed: int | None = 0) -> Bi
     5
     """
     check_choice("within", within, ("events", "agents"))
-    if not isinstance(data, Bipartite):
-        raise TypeError(
-            f"data must be a Bipartite, not {type(data).__name__}. "
-            "For a data set that comes with spells, pass its .data."
-        )
+    check_data(data)
     if data.kind != "typed":
         raise ValueError(
             f"shuffle deals out the types of links, and these data are {data.kind}. "

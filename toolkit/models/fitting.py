@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from bilink._checks import check_choice, listing
-from bilink.data import Bipartite
+from bilink.data.bipartite import Bipartite, check_data
 from bilink.models.catalogue import MODELS
 from bilink.models.grid import Floats
 from bilink.models.model import Model
@@ -34,11 +34,7 @@ def fit(data: Bipartite, model: str, *, unit: float | None = None) -> Model:
     0  3.0  1.0
     1  3.0  1.0
     """
-    if not isinstance(data, Bipartite):
-        raise TypeError(
-            f"data must be a Bipartite, not {type(data).__name__}. Make one with bilink.read, "
-            "Bipartite.from_table or Bipartite.from_matrix."
-        )
+    check_data(data)
     _check_options(model, unit, data.shape)
     info = MODELS[model]
     if data.kind not in info.kinds:

@@ -20,7 +20,10 @@ _COMBINED = {
 def describe_data(family: Family) -> str:
     n_agents, n_events = family.data.shape
     simulated = "simulated " * family.data.simulated
-    return f"{simulated}data on {n_agents:,} agents and {n_events:,} events"
+    n_idle = np.count_nonzero(np.diff(family.data.matrix.indptr) == 0)
+    idle = f" ({n_idle:,} of them in no event)" * bool(n_idle)
+    events = f"{n_events:,} event{'s' * (n_events != 1)}"
+    return f"{simulated}data on {n_agents:,} agents{idle} and {events}"
 
 
 def assumption(family: Family) -> str:

@@ -7,12 +7,13 @@ from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any
 
-from bilink._checks import check_choice, listing
-from bilink.data import Bipartite
+from bilink._checks import check_choice, did_you_mean, listing
+from bilink.data.bipartite import Bipartite, check_data
 from bilink.projection.activity_nulls import hypergeometric, hypergeometric_binomial
 from bilink.projection.curveball import fixed_degrees
 from bilink.projection.direct import direct
 from bilink.projection.entropy_nulls import entropy_null
+from bilink.projection.signs import NAME_THE_TYPES
 from bilink.projection.tiles import Test
 
 BINARY, TYPED, EITHER = ("binary",), ("typed",), ("binary", "typed")
@@ -110,7 +111,7 @@ NULLS: Mapping[str, Null] = MappingProxyType(
             "(its p-values are asymptotic, not exact)",
             TYPED,
             "asymptotic saddlepoint tails of a ridge-regression score that accounts for all other "
-            "agents, averaged over both directions",
+            "agents, averaged over both directions (p = 1 where both have too few events)",
             direct,
         ),
     }
@@ -124,11 +125,7 @@ _ADVICE = """Choose a null: it is the question being asked, and no one answer su
 
 def choose_null(name: str | None, data: Bipartite, options: Mapping[str, Any]) -> Null:
     """The named null, if it suits the data and has these options."""
-    if not isinstance(data, Bipartite):
-        raise TypeError(
-            f"data must be a Bipartite, not {type(data).__name__}. Make one with bilink.read, "
-            "Bipartite.from_table or Bipartite.from_matrix."
-        )
+    check_data(data)
     if data.kind == "weighted":
         raise ValueError(
             "Weighted data cannot be projected. Say what counts as a link: data.rca() keeps the "
@@ -140,11 +137,12 @@ def choose_null(name: str | None, data: Bipartite, options: Mapping[str, Any]) -
     null = NULLS[name]
     if data.kind not in null.kinds:
         suited = listing(other for other in NULLS if data.kind in NULLS[other].kinds)
-        untyped = " To ignore the types, use data.binary()." if data.kind == "typed" else ""
-        raise ValueError(f"The null {name!r} is not for {data.kind} data; use {suited}.{untyped}")
+        fix = "To ignore the types, use data.binary()." if data.kind == "typed" else NAME_THE_TYPES
+        raise ValueError(f"The null {name!r} is not for {data.kind} data; use {suited}. {fix}")
     for option in options.keys() - null.options.keys():
         raise TypeError(
             f"The null {name!r} has no option {option!r}. "
             f"Its options: {listing(null.options) or 'none'}."
+            + did_you_mean(option, {*null.options, "opposing", "signed", "correction"} - {option})
         )
     return null

@@ -125,6 +125,8 @@ def pair_tests(
     >>> tests.to_frame()["p_value"].round(4).tolist()
     [0.1667]
     """
+    if options.keys() & {"alpha", "correction"}:
+        raise TypeError("pair_tests keeps every test: give alpha and correction to its .validate.")
     family = Family.of(data, null, opposing, signed, options)
     check_memory(f"The results of {family.n_tests:,} tests", 20 * family.n_tests, _USE_PROJECT)
     shape = len(family.signs), family.n_pairs

@@ -10,6 +10,7 @@ from bilink.data import Bipartite
 from bilink.projection.counts import Relation
 
 Opposing = Sequence[Sequence[Hashable]] | str | None
+NAME_THE_TYPES = "If a column holds the links' types, such as votes, read it with type=."
 
 
 class Sign(NamedTuple):
@@ -29,7 +30,7 @@ def read_signs(data: Bipartite, opposing: Opposing, signed: bool) -> Signs:
         if opposing is not None:
             raise ValueError(
                 "opposing= needs typed data, and these links have no types. Use signed=True to "
-                "also test for too little overlap."
+                f"also test for too little overlap. {NAME_THE_TYPES}"
             )
         if signed:
             signs[-1] = Sign(same, lower=True)

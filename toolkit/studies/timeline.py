@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from bilink._checks import listing
-from bilink.data import Bipartite
+from bilink.data.bipartite import Bipartite, check_data
 from bilink.data.dates import time_order, to_times
 from bilink.data.labels import Array, Series, locate
 from bilink.projection.family import Family
@@ -40,11 +40,7 @@ class Timeline:
     """The events in the data's order, or in that of their dates if those ever run backwards."""
 
     def __init__(self, data: Bipartite) -> None:
-        if not isinstance(data, Bipartite):
-            raise TypeError(
-                f"data must be a Bipartite, not {type(data).__name__}. Make one with bilink.read; "
-                "for a data set that comes with spells, pass its .data."
-            )
+        check_data(data)
         times = _event_times(data)
         if times is not None:
             order = time_order(times)
