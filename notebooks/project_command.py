@@ -1,6 +1,7 @@
 """The command `bilink project`: from a file to a validated network."""
 
 import re
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import pandas as pd
 import bilink
 from bilink import Bipartite, Network
 from bilink._files import table_format
+from bilink.data.attributes import known_names
 from bilink.data.labels import label_key
 from bilink.notebooks import project_input
 from bilink.notebooks.project_input import option, read_input
@@ -78,6 +80,7 @@ _SPELLINGS = {
     "opposing=[(a, b)]": "--opposing A B",
     "data.rca()": "--rca",
     "data.binary()": "--binary",
+    "bilink.read_matrix": "--matrix",
     " in bilink.read": " instead",
     "call .binary()": "add --binary",
 }
@@ -86,6 +89,7 @@ _KEYWORD = re.compile(
 )
 _VALUE = re.compile(r""""([^"]*)"|'([^']*)'|([\w.-]+)""")
 _MOST_LINKS_FOR_BALANCE = 200_000
+_MOST_LINKS_FOR_COMMUNITIES = 50_000
 _OPPOSE_ANY = ("any", "any")
 
 
@@ -104,11 +108,15 @@ def _in_shell_words(message: str) -> str:
 
 class _Project(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Let `--opposing any` pass for an option that otherwise takes two values."""
+        """Let `--opposing`, which takes two values, also take `any`, or `yes,no` as reports do."""
         padded: list[str] = []
-        for before, word, after in zip(["", *args], args, [*args[1:], "-"], strict=False):
-            alone = (before, word) == ("--opposing", "any") and after != "any"
-            padded += _OPPOSE_ANY if alone else [word]
+        for before, word, after in zip(["", *args], args, [*args[1:], "--"], strict=False):
+            if before == "--opposing" and word == "any" and after != "any":
+                padded += _OPPOSE_ANY
+            elif before == "--opposing" and word.count(",") == 1 and re.match(r"-\D", after):
+                padded += word.split(",")
+            else:
+                padded.append(word)
         return super().parse_args(ctx, padded)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -175,11 +183,23 @@ def _findings(network: Network, attributes: pd.DataFrame) -> list[str]:
         )
     strongest = pd.concat(part.nsmallest(3, "log10_p") for part in signs.values())
     shown = strongest[["source", "target", "sign", "observed", "expected", "log10_p"]].round(1)
-    if "name" in attributes:
-        shown = shown.assign(
-            **{end: shown[end].map(attributes["name"]) for end in shown.columns[:2]}
-        )
+    names = known_names(attributes)
+    for end in "source", "target":
+        shown[end] = [names.get(label, label) for label in shown[end]]
+    if len(edges) <= _MOST_LINKS_FOR_COMMUNITIES:
+        lines += _communities(network, names)
     return [*lines, "", "Strongest links:", shown.to_string(index=False)]
+
+
+def _communities(network: Network, names: dict[Any, Any]) -> list[str]:
+    nodes = network.nodes.sort_values("positive_degree", ascending=False, kind="stable")
+    groups = nodes[nodes["positive_degree"] > 0].groupby("community")
+    rows = [
+        f"{len(group):>6,}  {'; '.join(str(names.get(label, label)) for label in group.index[:4])}"
+        for _, group in islice(groups, 5)
+    ]
+    title = f"Largest of {len(groups):,} communities, with their size and best linked members:"
+    return ["", title, *rows] if len(groups) > 1 else []
 
 
 def _part_path(path: str, key: object) -> Path:

@@ -35,8 +35,8 @@ def encode_columns(graph: Graph, colors: Mapping[Hashable, str]) -> dict[str, Co
     for name, values in graph.nodes.items():
         if values.dtype == object:  # graph attributes may be lists, or anything
             values = values.map(lambda value: value if is_hashable(value) else str(value))
-        if name in PARTITIONS:  # an unlinked node is no group of its own
-            values = values.astype(object).where(graph.linked)
+        if name in PARTITIONS:  # a node with no link, or alone with negative ones, is no group
+            values = values.astype(object).where(graph.linked & values.duplicated(keep=False))
         quantity = _is_quantity(str(name), values)
         columns[str(name)] = _quantities(values) if quantity else _categories(values, colors)
     return columns

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from bilink import MODELS, Bipartite, Model
 from bilink._checks import TooLargeError
+from bilink.data.attributes import known_names
 from bilink.widgets import palette
 from bilink.widgets._graph import locate
 from bilink.widgets._view import as_text
@@ -181,7 +182,7 @@ def _orderings(
     attributes: pd.DataFrame,
     ties: Any,
 ) -> dict[str, Ordering]:
-    known = attributes["name"].dropna().to_dict() if "name" in attributes else {}
+    known = known_names(attributes)
     texts = [as_text(known.get(label, label)) for label in labels]
     orderings = {"": Ordering(np.arange(len(labels)), texts, [], "")}
     for name, values in (keys | {str(name): column for name, column in attributes.items()}).items():

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from bilink._checks import check_choice, listing
+from bilink.data.attributes import name_column
 from bilink.widgets import palette
 from bilink.widgets._columns import default_color, encode_columns
 from bilink.widgets._graph import Graph, flat_index, listed, locate, read_graph
@@ -235,7 +236,8 @@ class NetworkView(View):
 
     def _labels(self) -> list[str]:
         labels = [as_text(label) for label in self._graph.nodes.index]
-        column = self._columns.get("name" if self._label is None else self._label)
+        name = name_column(self._graph.nodes) if self._label is None else self._label
+        column = self._columns.get(name)
         if column is None:
             return labels
         names = dict(enumerate(column.texts[:-1]))

@@ -90,3 +90,17 @@ def align(table: Any, labels: Index, layer: str) -> pd.DataFrame:
 def merged(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """Both sets of columns, the new replacing any of the same name."""
     return pd.concat([old.drop(columns=new.columns, errors="ignore"), new], axis=1)
+
+
+def name_column(attributes: pd.DataFrame) -> Any:
+    """The attribute that holds readable names: `name`, or `country_name` for countries; or None."""
+    for wanted in "name", f"{attributes.index.name} name":
+        for column in matching_columns(attributes.columns, wanted):
+            return column
+    return None
+
+
+def known_names(attributes: pd.DataFrame) -> dict[Any, Any]:
+    """The readable name of each label that has one."""
+    column = name_column(attributes)
+    return {} if column is None else attributes[column].dropna().to_dict()
