@@ -90,6 +90,7 @@ class FilePicker(Panel):
             offer(picker, [*_NONE, *named(columns)], kept)
         entries = named([_ALL_ARE_LINKS, *types] if types else [])
         if list(self._absent.options) != entries:
+            self._absent.index = ()  # first, or the browser looks for an entry that has gone
             self._absent.options = entries
         reveal(self._absent, bool(types))
 
