@@ -37,7 +37,8 @@ def chosen_positions(
     positions = locate(labels, wanted)
     if isinstance(choice, range) and (positions >= 0).any():  # numbering may have gaps
         positions = positions[positions >= 0]
-    if len(unknown := wanted[positions < 0]):
+    if (positions < 0).any():
+        unknown = wanted[positions < 0]
         raise ValueError(
             f"There are no {layer}s {listing(unknown, 5)}. "
             f"The {layer}s are {listing(labels, 5)}.{did_you_mean(unknown[0], labels)}"
