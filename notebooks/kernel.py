@@ -1,12 +1,12 @@
 """Executing a notebook with papermill, in this interpreter, with no kernel to register."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
 import nbformat
 import papermill
 import zmq
+from ipykernel.kernelspec import get_kernel_dict
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
@@ -33,12 +33,9 @@ class _ThisInterpreter(AsyncKernelManager):
 
     @property
     def kernel_spec(self) -> KernelSpec:
-        launch = ["-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=CRITICAL"]
-        return KernelSpec(
-            argv=[sys.executable, "-Xfrozen_modules=off", *launch],
-            language="python",
-            metadata={"supported_encryption": "curve"},
-        )
+        # Unhushed, the kernel logs its shutdown as an error, and its debugger warns on start.
+        spec = get_kernel_dict(extra_arguments=["--log-level=CRITICAL"])
+        return KernelSpec(**spec, env={"PYDEVD_DISABLE_FILE_VALIDATION": "1"})
 
 
 def execute(
