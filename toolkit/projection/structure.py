@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from bilink._tasks import track
+from bilink.projection.communities import louvain
 from bilink.projection.tiles import Positions
 
 PATHS_PER_STEP = 20_000_000
@@ -65,19 +66,8 @@ def node_columns(positive: sparse.csr_array, negative: sparse.csr_array) -> dict
         "positive_degree": allies,
         "negative_degree": opponents,
         "component": _by_size(connected_components(positive + negative, directed=False)[1]),
-        "community": _by_size(_communities(positive)),
+        "community": _by_size(louvain(positive)),
     }
-
-
-def _communities(positive: sparse.csr_array) -> Positions:
-    """Louvain communities of the positive links; a node with none is alone."""
-    import networkx as nx
-
-    labels = np.arange(positive.shape[0])
-    graph = nx.Graph(zip(*(ends.tolist() for ends in positive.nonzero()), strict=True))
-    for members in nx.community.louvain_communities(graph, seed=0):
-        labels[list(members)] = min(members)
-    return labels
 
 
 def _by_size(labels: Positions) -> Positions:
