@@ -23,6 +23,16 @@ MIN_MEMBERS = 3  # with two, neither can be told from the group
 COHESIVE = math.log10(0.01)  # a group whose typical pair is weaker has no line to drift from
 
 
+def _medians(values: Array, group: Array, n_groups: int) -> Array:
+    """Each column's median over each group's rows, without NaN; quicker than a groupby."""
+    medians, columns = np.empty((n_groups, values.shape[1])), np.arange(values.shape[1])
+    for at in range(n_groups):
+        ranked = np.sort(values[group == at], axis=0)  # NaN comes last
+        count = np.count_nonzero(~np.isnan(ranked), axis=0)
+        medians[at] = (ranked[(count - 1) // 2, columns] + ranked[count // 2, columns]) / 2
+    return medians
+
+
 class Watch:
     """Scores the members at any moment, from the `window` events that lead up to it."""
 
@@ -52,23 +62,24 @@ class Watch:
         """The columns of the list just before position `stop`, with positions for labels."""
         spell, cells = self._members(stop)
         group, n = self.spells.group[spell], len(spell)
-        log10_p, per_vote = self._evidence(cells)
+        evidence = self._evidence(cells)
+        groups, own_row = np.unique(group, return_inverse=True)
         # For each group (row), the median over its members of their tie to each agent (column).
-        ties = pd.DataFrame(np.hstack([log10_p, per_vote])).groupby(group).median()
-        to_groups, own_row = ties.to_numpy()[:, n:], ties.index.get_indexer(pd.Index(group))
-        own = pd.DataFrame(ties.to_numpy()[np.tile(own_row, 2), np.arange(2 * n)].reshape(2, n).T)
-        by_group = own.groupby(group)
-        typical = by_group.transform("median")
-        judged = (by_group[0].transform("count") >= MIN_MEMBERS) & (typical[0] <= COHESIVE)
-        drift = (1 - own[1] / typical[1]).where(judged).to_numpy()
+        strengths, to_groups = (_medians(ties, own_row, len(groups)) for ties in evidence)
+        own = np.column_stack([ties[own_row, np.arange(n)] for ties in (strengths, to_groups)])
+        typical, scored = _medians(own, own_row, len(groups))[own_row], ~np.isnan(own[:, 0])
+        judged = (np.bincount(own_row, scored)[own_row] >= MIN_MEMBERS) & (
+            typical[:, 0] <= COHESIVE
+        )
+        drift = 1 - own[:, 1] / np.where(judged, typical[:, 1], np.nan)
         closest = np.nan_to_num(to_groups, nan=np.inf).argmin(axis=0) if n else own_row
         return {
             "spell": spell,
             "flagged": drift >= self.threshold,
             "drift": drift,
-            "closest": np.where(own[0].notna(), ties.index.to_numpy()[closest], -1),
-            "log10_p": own[0].to_numpy(),
-            "group_log10_p": typical[0].to_numpy(),
+            "closest": np.where(scored, groups[closest], -1),
+            "log10_p": own[:, 0],
+            "group_log10_p": typical[:, 0],
             "n_votes": np.count_nonzero(cells, axis=1),
         }
 
