@@ -15,6 +15,7 @@ from typing import Any
 
 import nbformat
 
+from bilink._checks import TooLargeError, address_space_fault
 from bilink._files import replacing
 from bilink.notebooks.catalogue import Template, find_template
 from bilink.notebooks.export import chart_library, to_html
@@ -35,6 +36,8 @@ class Run:
 
     def perform(self, progress: bool = False) -> dict[str, Any]:
         """Write the report, or raise and leave an earlier one as it was."""
+        if fault := address_space_fault():
+            raise TooLargeError(fault)
         folder = results_folder(self.page)
         earlier_files = _earlier_files(folder)
         record = self._record()

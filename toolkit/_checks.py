@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from itertools import islice
@@ -9,6 +10,7 @@ from numbers import Integral
 from typing import cast
 
 DEFAULT_MEMORY_LIMIT_GB = 2.0
+ADDRESSES_FOR_CHARTS = 80e9
 
 
 class TooLargeError(ValueError):
@@ -52,11 +54,28 @@ def memory_limit() -> float:
     return 1e9 * float(os.environ.get("BILINK_MEMORY_LIMIT_GB", DEFAULT_MEMORY_LIMIT_GB))
 
 
+def _gigabytes(n_bytes: float) -> str:
+    return f"{n_bytes / 1e9:{',.0f' if n_bytes > 1e11 else '.3g'}} GB"
+
+
 def check_memory(what: str, n_bytes: float, advice: str) -> None:
     """Refuse, before allocating, something larger than the memory limit."""
     if n_bytes > memory_limit():
         raise TooLargeError(
-            f"{what} would take {n_bytes / 1e9:,.3g} GB; the limit is "
-            f"{memory_limit() / 1e9:,.3g} GB. {advice} To raise the limit, set the environment "
+            f"{what} would take {_gigabytes(n_bytes)}; the limit is "
+            f"{_gigabytes(memory_limit())}. {advice} To raise the limit, set the environment "
             "variable BILINK_MEMORY_LIMIT_GB."
         )
+
+
+def address_space_fault() -> str:
+    """Why charts cannot be drawn here, if so: their JavaScript engine would end the process."""
+    if sys.platform != "win32":
+        import resource
+
+        if 0 <= (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) < ADDRESSES_FOR_CHARTS:
+            return (
+                f"Drawing charts reserves {_gigabytes(ADDRESSES_FOR_CHARTS)} of addresses (not of "
+                f"memory); the limit is {_gigabytes(limit)}. Lift it with `ulimit -v unlimited`."
+            )
+    return ""

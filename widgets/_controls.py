@@ -12,6 +12,7 @@ import traitlets
 import vl_convert
 
 import bilink
+from bilink._checks import address_space_fault
 from bilink.widgets._picture import WIDTH, text
 from bilink.widgets._view import front_end
 from bilink.widgets.charts._parts import Chart
@@ -55,6 +56,8 @@ class Figure(ipywidgets.HTML):  # type: ignore[misc]
 
 def draw(chart: Chart) -> str:
     """A chart as SVG text in the colours of the page."""
+    if fault := address_space_fault():
+        return f'<svg width="{WIDTH}" height="20">{text(12, 14, fault)}</svg>'
     return vl_convert.vegalite_to_svg(on_page(chart.to_dict(validate=False)))
 
 

@@ -8,6 +8,7 @@ import networkx as nx
 import pandas as pd
 
 import bilink
+from bilink._checks import check_memory
 from bilink.widgets import charts, palette
 from bilink.widgets._controls import (
     Figure,
@@ -76,10 +77,12 @@ class InfluenceLab(Panel):
         self._graph = bilink.datasets.karate() if graph is None else graph
         if not isinstance(self._graph, nx.Graph):
             raise TypeError(f"graph must be a networkx graph; got {type(graph).__name__}.")
+        n_nodes = len(self._graph)
+        check_memory(f"Scoring every pair of {n_nodes:,} nodes", 30 * n_nodes**2, "Use a subgraph.")
         chance = {"min": 0, "max": 1, "step": 0.05, "readout_format": ".2f"}
         chance["continuous_update"] = False
         levels = sorted({0.34, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, concentration or 1})
-        last_step = max(len(self._graph) - 1, 0)
+        last_step = max(n_nodes - 1, 0)
         nulls = [name for name, entry in bilink.NULLS.items() if "typed" in entry.kinds]
         simulation = {
             "n_events": ipywidgets.IntSlider(
@@ -197,7 +200,7 @@ class InfluenceLab(Panel):
         self._story.show(_step_words(done, finished=len(done) == len(steps)))
 
     def _pictured(self) -> Rows:
-        return [[self.true_view, self.recovered_view], [self._roc, self._curves], [self._score]]
+        return [[self.true_view], [self.recovered_view], [self._roc, self._curves], [self._score]]
 
 
 def _step_words(done: pd.DataFrame, finished: bool) -> str:

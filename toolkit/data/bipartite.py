@@ -255,8 +255,11 @@ class Bipartite:
         """The agents and events at these positions or slices, in the order given."""
         rows, columns = (slice(None) if at is None else at for at in (agents, events))
         matrix = self.matrix if agents is None else self.matrix[rows, :]
+        return self._part(rows, columns, matrix if events is None else matrix[:, columns])
+
+    def _part(self, rows: Any, columns: Any, matrix: Any) -> Bipartite:
         return self._replace(
-            matrix=matrix if events is None else matrix[:, columns],
+            matrix=matrix,
             agents=self.agents[rows],
             events=self.events[columns],
             agent_attributes=self._agent_attributes.iloc[rows],
@@ -306,7 +309,13 @@ class Bipartite:
         layer, parts = split_positions(
             by, self._agent_attributes, self._event_attributes, self._times
         )
-        return {key: self.take(**{layer: positions}) for key, positions in parts.items()}
+        other = self.shape[layer == "agents"]
+        size = len(parts) * (20_000 + 12 * other)
+        check_memory(f"{len(parts):,} parts", size, "Split by something with fewer values.")
+        if layer == "agents":
+            return {key: self.take(positions) for key, positions in parts.items()}
+        by_event = self.matrix.tocsc()  # or each part would cost a pass over all links
+        return {key: self._part(slice(None), at, by_event[:, at]) for key, at in parts.items()}
 
     def binary(self) -> Bipartite:
         """Which links exist, without their types or weights."""
@@ -335,6 +344,7 @@ class Bipartite:
 
     def to_frame(self) -> pd.DataFrame:
         """The long table, event by event: agent, event, and type, weight or time where known."""
+        check_memory(f"A table of {self.n_links:,} links", 70 * self.n_links, "Use to_sparse().")
         links = self.matrix.tocsc().tocoo()
         frame = pd.DataFrame({"agent": self.agents[links.row], "event": self.events[links.col]})
         if self.kind == "typed":

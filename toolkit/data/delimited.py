@@ -4,30 +4,35 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
 
-from bilink._checks import listing
+from bilink._checks import check_memory, listing
 from bilink.data.labels import matching_columns
 from bilink.data.layout import ROWS_EXAMINED, find_header, find_separator, names_found, split_lines
 
 _WIDEST_FOR_ARROW = 2000
+_FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?$")
+_SAMPLE = 1 << 21  # bytes
 
 
-def _zip_member(file: Path) -> IO[bytes]:
-    with zipfile.ZipFile(file) as archive:
+def _zip_member(stored: IO[bytes]) -> IO[bytes]:
+    with zipfile.ZipFile(stored) as archive:
         names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
         if len(names) != 1:
-            raise ValueError(f"{file.name} must hold one file, not {listing(names) or 'none'}.")
+            name = Path(stored.name).name
+            raise ValueError(f"{name} must hold one file, not {listing(names) or 'none'}.")
         return archive.open(names[0])
 
 
-_OPENERS: dict[str, Callable[[Path], Any]] = {
+_OPENERS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
@@ -35,14 +40,34 @@ _OPENERS: dict[str, Callable[[Path], Any]] = {
 }
 
 
-def _open(file: Path) -> Any:
+@contextmanager
+def _open(file: Path) -> Iterator[tuple[Any, IO[bytes]]]:
+    """The file's contents, and the bytes that they are stored as."""
     opener = _OPENERS.get(file.suffix.lower())
-    return opener(file) if opener else file.open("rb")
+    with file.open("rb") as stored, opener(stored) if opener else stored as stream:
+        yield stream, stored
+
+
+def _estimate_size(file: Path) -> tuple[float, float]:
+    """The rows and the bytes of text in a file, judging by how it starts."""
+    with _open(file) as (stream, stored):
+        head = stream.read(_SAMPLE)
+        times = file.stat().st_size / stored.tell() if len(head) == _SAMPLE else 1
+    return times * (head.count(b"\n") or head.count(b"\r")), times * len(head)
+
+
+def check_size(file: Path, n_rows: float, n_bytes: float) -> None:
+    """Refuse a file that would take more than the memory limit to read."""
+    check_memory(
+        f"Reading {file.name} (about {float(f'{n_rows:.2g}'):,.0f} rows)",
+        n_bytes,
+        "Split the file by period, or save only the rows and columns that you need.",
+    )
 
 
 def read_lines(file: Path, encoding: str, most: int | None = None) -> list[str]:
     """The lines of a text file, which may be compressed."""
-    with _open(file) as stream, io.TextIOWrapper(stream, encoding) as text:
+    with _open(file) as (stream, _), io.TextIOWrapper(stream, encoding) as text:
         lines = [line.strip("\n\ufeff") for line in islice(text, most)]
     if not any(line.strip(' \t;|,"') for line in lines):
         raise ValueError(f"{file.name} is empty.")
@@ -63,7 +88,7 @@ def _even_cells(
     types = {str(at): coded if kept.get(at) else pa.string() for at in sorted({*kept, width - 1})}
     names = [str(at) for at in range(width)]
     try:
-        with _open(file) as stream:
+        with _open(file) as (stream, _):
             table = arrow.read_csv(
                 stream if file.suffix.lower() in _OPENERS else pa.OSFile(str(file)),
                 arrow.ReadOptions(
@@ -117,14 +142,18 @@ def read_cells(
     everything = everything or names_found(names, wanted) < len(wanted)
     used = {"", names[0], *(name for want in wanted for name in matching_columns(names, want))}
     varied = set(names if amounts is ... else matching_columns(names, amounts))
+    varied |= {name for name, cell in zip(names, rows[-1], strict=False) if _FRACTION.match(cell)}
     kept = {at: name not in varied for at, name in enumerate(names) if everything or name in used}
 
-    cells = None
+    cells, (n_rows, n_bytes) = None, _estimate_size(file)
+    per_row = sum(12 if repeats else 40 for repeats in kept.values())
+    check_size(file, n_rows, n_rows * per_row + n_bytes * len(kept) / width)
     if width <= _WIDEST_FOR_ARROW and sep != " " and not any(f'{sep} "' in line for line in lines):
         n_lines = at + 1 + sum(cell.count("\n") for row in rows[: at + 1] for cell in row)
         cells = _even_cells(file, width, kept, n_lines, sep, encoding)
     if cells is None:
-        with _open(file) as stream:
+        check_size(file, n_rows, 30 * n_rows * width + n_bytes)
+        with _open(file) as (stream, _):
             cells = pd.read_csv(
                 stream,
                 sep=sep,
@@ -136,6 +165,8 @@ def read_cells(
                 skip_blank_lines=False,
                 skipinitialspace=True,
                 low_memory=False,
-            )[list(kept)]
+            )
+        # Copying joins the columns in one block, and every later step costs by the block.
+        cells = (cells.copy() if width > _WIDEST_FOR_ARROW else cells)[list(kept)]
     cells.index = pd.RangeIndex(at + 2, at + 2 + len(cells))
     return names, cells, sep

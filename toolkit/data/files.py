@@ -17,9 +17,9 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from bilink._checks import check_choice, listing
+from bilink._checks import TooLargeError, check_choice, check_memory, listing
 from bilink.data.cells import MISSING
-from bilink.data.delimited import read_cells
+from bilink.data.delimited import check_size, read_cells
 from bilink.data.labels import Array, Index, Series, label_key, name_rows, word_key
 from bilink.data.layout import ROWS_EXAMINED, Rows, find_header, names_found
 from bilink.data.numerals import parse_numbers
@@ -33,7 +33,7 @@ _EXCEL = (".xlsx", ".xlsm")
 _PARQUET = (".parquet", ".pq")
 _OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".dta", ".sav", ".rds", ".rdata", ".json", ".numbers")
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,17})")
-_CODE = re.compile(r"0[0-9]|[0-9]{16,}$")
+_CODE = r"(?:0[0-9]|[0-9]{16,}$)"
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,16 @@ class Table:
 
     def values(self, column: Series, compact: bool = False) -> Series:
         """A column as numbers if that is all it holds, else as text; blanks are missing."""
-        cells = pd.Categorical(column, copy=False)
-        codes, found = cells.codes, cells.categories
-        labels = as_labels(found)
+        if isinstance(column.dtype, pd.ArrowDtype):  # values that hardly repeat
+            codes, labels = np.arange(len(column)), as_labels(column)
+        else:
+            cells = pd.Categorical(column, copy=False)
+            codes, labels = cells.codes, as_labels(cells.categories)
         if labels.dtype.kind == "O":
-            texts = np.asarray(labels.fillna(""), dtype=object)
-            given = np.array([text.casefold() not in MISSING for text in texts], dtype=bool)
-            if given.any() and not any(_CODE.match(t) or t[0].isalpha() for t in texts[given]):
+            texts = labels.fillna("")
+            given = ~texts.str.lower().isin(MISSING)
+            worded = np.asarray(texts.str.match(_CODE) | texts.str[:1].str.isalpha(), dtype=bool)
+            if given.any() and not worded[given].any():
                 numbers = self.numbers(texts, f"Column {column.name!r}")
                 if not np.isnan(numbers[given]).any():
                     labels = pd.Index(numbers)
@@ -75,13 +78,15 @@ class Table:
 def as_labels(texts: Any) -> Index:
     """Texts as whole numbers if all are plainly that, so that 007 and NA stay as they are."""
     cells: Index = pd.Index(texts).astype(str).str.strip()
-    keys = (
-        cell if cell.isascii() and "." not in cell else word_key(cell) for cell in cells.tolist()
-    )
-    whole = list(takewhile(_INTEGER.fullmatch, keys))
-    if whole and len(whole) == len(cells):
-        return pd.Index(np.array(list(map(int, whole)), dtype=np.int64))
-    return cells.where(cells != "").rename(None)
+    odd = ~np.asarray(cells.str.fullmatch(_INTEGER.pattern), dtype=bool)
+    keys = (cell if cell.isascii() and "." not in cell else word_key(cell) for cell in cells[odd])
+    respelt = list(takewhile(_INTEGER.fullmatch, keys))
+    if not len(cells) or len(respelt) < odd.sum():
+        return cells.where(cells != "").rename(None)
+    numbers = cells.where(~odd, "0").astype("string[pyarrow]").astype("int64[pyarrow]")
+    whole = numbers.to_numpy(np.int64, copy=True)
+    whole[odd] = list(map(int, respelt))
+    return pd.Index(whole)
 
 
 def as_categories(column: Series) -> Series:
@@ -146,9 +151,26 @@ def _cell_text(cell: object) -> str:
     return label_key(cell) if isinstance(cell, date) else "" if cell != cell else str(cell)
 
 
+def _read_parquet(file: Path) -> pd.DataFrame:
+    from pyarrow import parquet
+
+    try:
+        about = parquet.read_metadata(file)
+        stored = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
+        check_size(file, about.num_rows, stored + 30 * about.num_rows * about.num_columns)
+        return pd.read_parquet(file)
+    except TooLargeError:
+        raise
+    except (OSError, ValueError) as error:
+        raise ValueError(f"{file.name} cannot be read as Parquet: {error}") from None
+
+
 def _read_excel(
     file: Path, wanted: Sequence[Any], sheet: str | int | None
 ) -> tuple[list[str], pd.DataFrame]:
+    with naming_faults(file), zipfile.ZipFile(file) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+    check_memory(f"Reading {file.name}", 6 * unpacked, "Save the sheet that you need as CSV.")
     with naming_faults(file), pd.ExcelFile(file, engine="openpyxl") as book:
 
         def rows(name: str | int, most: int | None = None) -> Rows:
@@ -247,10 +269,7 @@ def load(
     if suffix in _OTHER_FORMATS:
         raise ValueError(f"{suffix} files cannot be read: save it as CSV, .xlsx or Parquet.")
     if suffix in _PARQUET:
-        try:
-            return Table(pd.read_parquet(file), is_text=False)
-        except (OSError, ValueError) as error:
-            raise ValueError(f"{file.name} cannot be read as Parquet: {error}") from None
+        return Table(_read_parquet(file), is_text=False)
     if suffix in _EXCEL:
         names, cells = _read_excel(file, wanted, sheet)
     else:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Hashable, Iterable
 from datetime import date
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -145,15 +146,16 @@ def locate(index: Index, labels: Iterable[Any]) -> Array:
     return positions
 
 
+@lru_cache(1 << 16, typed=True)  # finding a header compares each name with many cells
 def _column_key(name: object) -> str:
     return re.sub(r"[ _-]", "", word_key(name))
 
 
 def matching_columns(columns: Iterable[Any], name: object) -> list[Any]:
     """The columns of that name, or else those that differ from it only in case and spacing."""
-    names = list(columns)
+    names, key = list(columns), _column_key(label_key(name))
     exact = [column for column in names if column == name]
-    return exact or [column for column in names if _column_key(column) == _column_key(name)]
+    return exact or [column for column in names if _column_key(column) == key]
 
 
 def find_column(frame: pd.DataFrame, name: object) -> Any:

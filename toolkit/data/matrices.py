@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bilink._checks import check_choice, listing
+from bilink._checks import check_choice, check_memory, listing
 from bilink.data.cells import KINDS, absent_mask, code_types, to_weights
 from bilink.data.labels import Array, Index, flat_index, label_key, locate, word_key
 from bilink.data.tables import table_parts
@@ -78,6 +78,9 @@ def matrix_parts(matrix: Any, kind: str | None, absent: Any, negative: str) -> d
             f"Expected a matrix of agents by events; got a {type(matrix).__name__} of shape "
             f"{table.shape}. For a file, use bilink.read_matrix."
         )
+    check_memory(
+        f"Coding {table.size:,} cells", 20 * table.size, "Pass a scipy.sparse matrix, or a part."
+    )
     axes = matrix.axes if isinstance(matrix, pd.DataFrame) else map(pd.RangeIndex, table.shape)
     agents, events = map(flat_index, axes)
 

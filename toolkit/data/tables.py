@@ -145,10 +145,13 @@ def _assemble(
     shape = len(agents.labels), len(events.labels)
     if is_sorted(events.codes):  # the rows are the matrix's columns already
         starts = np.append(first_rows(events.codes), len(values)).astype(np.int32)
-        matrix = sparse.csc_array((values, agents.codes, starts), shape).tocsr()
-        matrix.sum_duplicates()
+        columns = sparse.csc_array((values, agents.codes, starts), shape)
     else:
-        matrix = sparse.csr_array((values, (agents.codes, events.codes)), shape)
+        links = sparse.coo_array((values, (agents.codes, events.codes)), shape)
+        links.has_canonical_format = True  # spares a sort: turning columns into rows sorts them
+        columns = links.tocsc()
+    matrix = columns.tocsr()
+    matrix.sum_duplicates()
     if matrix.nnz == len(values) or kind == "binary" or (kind, duplicates) == ("weighted", "sum"):
         return matrix
     rows = pd.DataFrame({"cell": pair_codes(agents.codes, events.codes, shape[1]), "value": values})

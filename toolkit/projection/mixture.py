@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln
 
+from bilink._checks import TooLargeError
 from bilink._compile import kernel
 from bilink.projection.bounds import MEDIAN_CUTOFF, near_mean, squared_score_limit
 from bilink.projection.tiles import LOG10_E, Counts, Floats
@@ -52,7 +53,10 @@ def overlap_pvalue(
 
 def log_factorials(n_events: int) -> Floats:
     if n_events > MAX_EVENTS:
-        raise ValueError(f"This null takes at most {MAX_EVENTS:,} events; got {n_events:,}.")
+        raise TooLargeError(
+            f"This null takes at most {MAX_EVENTS:,} events; got {n_events:,}. Leave out small "
+            "events with data.select(min_agents_per_event=2), or split the data by period."
+        )
     return np.asarray(gammaln(np.arange(n_events + 1) + 1.0))
 
 

@@ -7,6 +7,7 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import NDArray
 
+from bilink._checks import check_memory
 from bilink._tasks import run_tasks
 from bilink.data import Bipartite
 from bilink.models import Model
@@ -115,6 +116,7 @@ def ensembles(
     check_model(model)
     if not isinstance(draws, Integral) or draws < 2:
         raise ValueError(f"draws must be a whole number, at least 2; got {draws!r}.")
+    check_memory(f"{draws:,} draws", int(draws) * (100 + 50 * len(statistics)), "Ask for fewer.")
     for name, statistic in statistics.items():
         if not callable(statistic):
             raise TypeError(f"{name!r} must be a function of a Bipartite; got {statistic!r}.")

@@ -34,14 +34,18 @@ def texts(values: Iterable[object]) -> list[str]:
     return [words(value) for value in values]
 
 
+def check_rows(n_rows: int) -> None:
+    if n_rows > MOST_ROWS:
+        raise TooLargeError(
+            f"This chart would hold {n_rows:,} rows; the limit is {MOST_ROWS:,}. "
+            "Aggregate or sample the rows first."
+        )
+
+
 def table(frame: pd.DataFrame | Mapping[str, Any]) -> Chart:
     """A chart of inline rows, which no data transformer that the user has enabled can move."""
     frame = pd.DataFrame(frame)
-    if len(frame) > MOST_ROWS:
-        raise TooLargeError(
-            f"This chart would hold {len(frame):,} rows; the limit is {MOST_ROWS:,}. "
-            "Aggregate or sample the rows first."
-        )
+    check_rows(len(frame))
     finite = frame.notna() & ~frame.isin([np.inf, -np.inf])
     return alt.Chart({"values": frame.astype(object).where(finite, None).to_dict("records")})
 

@@ -9,6 +9,7 @@ import pandas as pd
 from bilink.widgets import palette
 from bilink.widgets.charts._parts import (
     Chart,
+    check_rows,
     colors_in_order,
     column,
     expect,
@@ -148,6 +149,7 @@ def scatter(
 
 def _rows(frame: pd.DataFrame, color: Hashable, **roles: Hashable) -> pd.DataFrame:
     expect(frame, pd.DataFrame, "a DataFrame")
+    check_rows(len(frame))
     rows = pd.DataFrame({role: column(frame, name, role).array for role, name in roles.items()})
     return rows.assign(series="" if color is None else texts(column(frame, color, "color")))
 

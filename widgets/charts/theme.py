@@ -7,6 +7,8 @@ from typing import Any, TypeVar, cast
 import altair as alt
 import vl_convert
 
+from bilink._checks import TooLargeError, address_space_fault
+
 AnyChart = TypeVar("AnyChart", bound=alt.TopLevelMixin)
 
 MIME_TYPE = "application/vnd.vegalite.v5+json"  # JupyterLab draws no later version
@@ -75,11 +77,18 @@ class _Offline:
 
     def _repr_mimebundle_(self, *args: Any, **kwargs: Any) -> tuple[dict[str, Any], ...]:
         spec = self.to_dict(context={"pre_transform": False})
+        live = on_page(spec) | {"$schema": "https://vega.github.io/schema/vega-lite/v5.json"}
+        if fault := address_space_fault():  # the browser can still draw it
+            return {MIME_TYPE: live, "text/plain": fault}, {}
         png = vl_convert.vegalite_to_png(spec, scale=PNG_SCALE)
         width = round(int.from_bytes(png[16:20]) / PNG_SCALE)
-        live = on_page(spec) | {"$schema": "https://vega.github.io/schema/vega-lite/v5.json"}
         data = {MIME_TYPE: live, "image/png": base64.b64encode(png).decode("ascii")}
         return data, {"image/png": {"width": width}}
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if fault := address_space_fault():
+            raise TooLargeError(fault)
+        cast(Any, super()).save(*args, **kwargs)
 
     def __add__(self, other: Any) -> Any:
         return offline(cast(Any, super()).__add__(other))
