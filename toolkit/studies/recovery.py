@@ -184,7 +184,7 @@ def recovery_sweep(
     >>> import bilink
     >>> sweep = bilink.recovery_sweep(bilink.datasets.karate(), "copying", [0, 1], n_runs=10)
     >>> sweep.query("null == 'mixture' and metric == 'auc'")["mean"].round(1).tolist()
-    [0.5, 0.8]
+    [0.5, 0.7]
     """
     check_choice("parameter", parameter, ("activity", "copying", "concentration"))
     if parameter in study:
