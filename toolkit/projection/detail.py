@@ -1,7 +1,8 @@
 """One pair under the magnifying glass."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ import pandas as pd
 
 from bilink._checks import check_memory, listing
 from bilink.data import Bipartite
-from bilink.data.labels import locate
+from bilink.data.labels import Series, locate
 from bilink.projection.family import Family, Tests
 from bilink.projection.methods import describe_family
+from bilink.projection.poisson_binomial import bernstein_reach
 from bilink.projection.signs import Opposing
-from bilink.projection.tiles import Floats, Test, Tile
+from bilink.projection.tiles import Test, Tile
 from bilink.projection.validation import tests_frame
 
 NO_LINK = "none"
@@ -72,22 +74,18 @@ def explain_pair(family: Family, tests: Tests, source: Hashable, target: Hashabl
     np.add.at(counts, tuple(codes - 1), 1)
     table = pd.DataFrame(counts, pd.Index(labels, name=source), pd.Index(labels, name=target))
 
-    def repeated(times: int) -> Tile:
-        return Tile.listing(
-            np.full(times, places.min()), np.full(times, places.max()), len(data.agents)
-        )
-
+    repeated = partial(Tile.repeating, places.min(), places.max(), len(data.agents))
     results, laws = [], [pd.DataFrame({"sign": [1], "overlap": [0], "probability": [0.0]})[:0]]
     for sign, test in tests.items():
         observed = test.count(repeated(1))
-        results.append((np.array([sign]), observed, *test.tails(repeated(1), observed, 0.0)))
+        expected, log10_p = test.tails(repeated(1), observed, 0.0)
+        results.append((np.array([sign]), observed, expected, log10_p))
         if test.has_distribution:
-            mass = _masses(test, repeated(data.shape[1] + 1), family.signs[sign].lower)
-            shown = np.flatnonzero(mass > 1e-12)
-            overlap = np.arange(min(shown[0], observed[0]), max(shown[-1], observed[0]) + 1)
-            laws.append(
-                pd.DataFrame({"sign": sign, "overlap": overlap, "probability": mass[overlap]})
-            )
+            mass = _masses(test, repeated, expected[0], family.signs[sign].lower)
+            shown = [*mass.index[mass > 1e-12], observed[0]]
+            overlap = np.arange(min(shown), max(shown) + 1)
+            chances = mass.reindex(overlap, fill_value=0.0).to_numpy()
+            laws.append(pd.DataFrame({"sign": sign, "overlap": overlap, "probability": chances}))
     columns = map(np.concatenate, zip(*results, strict=True))
     rows = dict(zip(("sign", "observed", "expected", "log10_p"), columns, strict=True))
     ends = np.full(len(results), places[0]), np.full(len(results), places[1])
@@ -101,10 +99,13 @@ def explain_pair(family: Family, tests: Tests, source: Hashable, target: Hashabl
     )
 
 
-def _masses(test: Test, tile: Tile, lower: bool) -> Floats:
-    """The chances of the counts 0, 1, ..., as differences of tails."""
-    tails = 10 ** test.tails(tile, np.arange(tile.size, dtype=np.int32), 0.0)[1]
-    return np.maximum(np.diff(tails, prepend=0) if lower else -np.diff(tails, append=0), 0)
+def _masses(test: Test, repeated: Callable[[int], Tile], mean: float, lower: bool) -> Series:
+    """The chances of all counts but negligible ones, as differences of tails."""
+    reach = bernstein_reach(mean)  # the variance is at most the mean
+    counts = np.arange(max(0, int(mean - reach)), int(mean + reach) + 2, dtype=np.int32)
+    tails = 10 ** test.tails(repeated(len(counts)), counts, 0.0)[1]
+    masses = np.diff(tails, prepend=0) if lower else -np.diff(tails, append=0)
+    return pd.Series(np.maximum(masses, 0), index=counts)
 
 
 def pair_from_table(table: pd.DataFrame) -> Bipartite:

@@ -42,15 +42,19 @@ def log_tail(chance: Floats, repeats: Positions, count: int, lower: bool) -> flo
         tilt += math.log1p((count - mean) / variance)  # a Newton step that cannot overshoot
         mean, variance = _tilted_moments(p, q, times, math.exp(-tilt))
 
-    reach = _NEGLIGIBLE / 3 + math.sqrt(
-        _NEGLIGIBLE**2 / 9 + 2 * _NEGLIGIBLE * variance
-    )  # Bernstein
+    reach = bernstein_reach(variance)
     low, high = max(0, math.floor(mean - reach)), min(n, math.ceil(mean + reach))
     if count <= low:
         return 0.0
     log_scale = _tilt_in_place(p, q, times, math.exp(-tilt)) + tilt * (n - count)
     mass = _discounted_mass(p, times, variance, tilt, count, high, (high - low + 1) | 1)
     return min(0.0, log_scale + math.log(mass))
+
+
+@kernel
+def bernstein_reach(variance: float) -> float:
+    """How far from its mean such a sum strays with more than negligible chance."""
+    return _NEGLIGIBLE / 3 + math.sqrt(_NEGLIGIBLE**2 / 9 + 2 * _NEGLIGIBLE * variance)
 
 
 @vector_kernel

@@ -139,7 +139,7 @@ def _scan_tile(
             hits = hits[log10_p[hits] <= cutoff]
         if len(hits):
             columns = (
-                tile.pair_numbers(hits),
+                hits + tile.pairs.start,
                 np.full(len(hits), sign, dtype=np.int8),
                 observed[hits],
                 expected[hits],
