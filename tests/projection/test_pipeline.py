@@ -137,6 +137,7 @@ def test_what_would_not_fit_is_refused(monkeypatch):
     data = Bipartite.from_matrix(np.ones((30_000, 1)))
     with pytest.raises(ValueError, match=r"9 GB; the limit is 2 GB.*bilink.project"):
         pair_tests(data, "hypergeometric")
+    data = blocks(20, 40)
     monkeypatch.setenv("BILINK_MEMORY_LIMIT_GB", "1e-5")
     with pytest.raises(ValueError, match="links found so far"):
-        project(blocks(20, 40), "hypergeometric")
+        project(data, "hypergeometric")

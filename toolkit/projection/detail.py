@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -74,7 +73,10 @@ def explain_pair(family: Family, tests: Tests, source: Hashable, target: Hashabl
     np.add.at(counts, tuple(codes - 1), 1)
     table = pd.DataFrame(counts, pd.Index(labels, name=source), pd.Index(labels, name=target))
 
-    repeated = partial(Tile.repeating, places.min(), places.max(), len(data.agents))
+    def repeated(times: int) -> Tile:
+        first, second = np.sort(places)[:, None].repeat(times, axis=1)
+        return Tile.listing(first, second, len(data.agents))
+
     results, laws = [], [pd.DataFrame({"sign": [1], "overlap": [0], "probability": [0.0]})[:0]]
     for sign, test in tests.items():
         observed = test.count(repeated(1))

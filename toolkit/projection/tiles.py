@@ -40,7 +40,7 @@ class Tile:
     """Some pairs, as runs: the row (i, a, b) stands for agent i with each of agents a .. b - 1."""
 
     runs: Positions
-    pairs: slice
+    pairs: slice | Positions
     size: int
 
     @classmethod
@@ -59,11 +59,14 @@ class Tile:
         return cls(runs, slice(start, stop), stop - start)
 
     @classmethod
-    def repeating(cls, first: int, second: int, n_agents: int, times: int) -> Tile:
-        """One pair, with `first < second`, several times over."""
-        number = pairs_before(first, n_agents) + second - first - 1
-        runs = np.tile(np.array([first, second, second + 1], dtype=np.int64), (times, 1))
-        return cls(runs, slice(number, number + 1), times)
+    def listing(cls, first: Positions, second: Positions, n_agents: int) -> Tile:
+        """The given pairs, each with `first < second`."""
+        runs = np.column_stack([first, second, second + 1]).astype(np.int64)
+        return cls(runs, pairs_before(first, n_agents) + second - first - 1, len(first))
+
+    def pair_numbers(self, places: Positions) -> Positions:
+        """The numbers of the pairs at these places in the tile."""
+        return places + self.pairs.start if isinstance(self.pairs, slice) else self.pairs[places]
 
     def spread(self, of_first: Counts, of_second: Counts) -> tuple[Counts, Counts]:
         """Two per-agent arrays, looked up for each pair's first and second agent."""

@@ -139,7 +139,7 @@ def _scan_tile(
             hits = hits[log10_p[hits] <= cutoff]
         if len(hits):
             columns = (
-                hits + tile.pairs.start,
+                tile.pair_numbers(hits),
                 np.full(len(hits), sign, dtype=np.int8),
                 observed[hits],
                 expected[hits],
