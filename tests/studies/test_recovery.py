@@ -69,9 +69,10 @@ def test_one_run_is_scored_as_sets_and_ranks_would(null, correction):
     assert "simulated" in repr(result)
 
 
-def test_a_run_of_the_study_can_be_repeated_alone(study):
-    tests = bilink.pair_tests(bilink.simulate(KARATE, seed=(0, 7)), MIXTURE)
-    alone, chosen = bilink.score_recovery(tests, KARATE), "run == 7 and null == 'mixture'"
+@pytest.mark.parametrize("null", recovery.PAPER_NULLS)
+def test_a_run_of_the_study_can_be_repeated_alone(study, null):
+    tests = bilink.pair_tests(bilink.simulate(KARATE, seed=(0, 7)), **recovery.PAPER_NULLS[null])
+    alone, chosen = bilink.score_recovery(tests, KARATE), f"run == 7 and null == '{null}'"
     assert study.auc.query(chosen)["auc"].item() == alone.auc
     rows = study.scores.query(chosen).drop(columns=["run", "null"]).reset_index(drop=True)
     pd.testing.assert_frame_equal(rows, alone.scores)

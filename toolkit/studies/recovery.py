@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -15,8 +15,11 @@ from scipy.special import stdtr
 
 from bilink._checks import check_choice, check_count, check_memory
 from bilink._tasks import run_tasks
+from bilink.data import Bipartite
 from bilink.projection import CORRECTIONS, NULLS, pair_tests
-from bilink.projection.tiles import Floats
+from bilink.projection.activity_nulls import Combined, hypergeometric
+from bilink.projection.signs import read_signs
+from bilink.projection.tiles import Floats, Stored, Test, Tile, count_pairs
 from bilink.studies.influence import Graph, InfluenceModel
 from bilink.studies.scoring import (
     ALPHAS,
@@ -147,7 +150,7 @@ def recovery_study(
     influence = InfluenceModel(graph, n_events, **model)
     questions, levels = _read_nulls(nulls), thresholds(alphas)
     n_agents = len(influence.agents)
-    check_memory(f"Scoring every pair of {n_agents:,} agents", 30 * n_agents**2, "Use a subgraph.")
+    check_memory(f"Scoring every pair of {n_agents:,} agents", 60 * n_agents**2, "Use a subgraph.")
     size = n_runs * len(questions) * (1000 + 120 * len(levels))
     check_memory(f"The scores of {n_runs:,} runs", size, "Ask for fewer runs or alphas.")
     truth = true_links(graph, influence.agents)
@@ -234,15 +237,31 @@ def _score_run(
     run: int,
 ) -> list[tuple[Any, Floats, Floats]]:
     """Per null: the AUC, the pairs kept at each level, and the ROC curve on a common grid."""
-    data, rows = model.run((seed, run)), []
-    for question in questions.values():
-        seen = data if "typed" in NULLS[question["null"]].kinds else data.binary()
-        tests = pair_tests(seen, **question, n_jobs=1, progress=False)
-        _, false_rate, true_rate = roc_curve(tests.log10_p[0], truth)
-        kept = count_kept(adjusted_pvalues(tests, correction), truth, levels)
+    rows = []
+    for log10_p in _answers(model.run((seed, run)), questions.values()):
+        _, false_rate, true_rate = roc_curve(log10_p[0], truth)
+        kept = count_kept(adjusted_pvalues(log10_p, correction), truth, levels)
         curve = np.interp(FALSE_RATES, false_rate, true_rate)
         rows.append((np.trapezoid(true_rate, false_rate), kept, curve))
     return rows
+
+
+def _answers(data: Bipartite, questions: Iterable[dict[str, Any]]) -> Iterator[Floats]:
+    """Each null's `log10_p`. The paper's per-type nulls share their tails, computed once."""
+    everyone = Tile.spanning(0, count_pairs(data.shape[0]), data.shape[0])
+    by_type: list[Test] = []
+    for question in questions:
+        if "combine" in question and question in PAPER_NULLS.values():
+            if not by_type:
+                test = hypergeometric(data, read_signs(data, None, False))[1]
+                for part in test.parts if isinstance(test, Combined) else [test]:
+                    observed = part.count(everyone)
+                    by_type.append(Stored(observed, *part.tails(everyone, observed, 0)))
+            combined = Combined.of(by_type, question["combine"])
+            yield combined.tails(everyone, observed, 0)[1][None]
+        else:
+            seen = data if "typed" in NULLS[question["null"]].kinds else data.binary()
+            yield pair_tests(seen, **question, n_jobs=1, progress=False).log10_p
 
 
 def _grid(**keys: Any) -> pd.DataFrame:

@@ -84,7 +84,7 @@ def score_recovery(
             f"not a {type(tests).__name__}."
         )
     levels, truth = thresholds(alphas), true_links(graph, tests.agents)
-    adjusted = adjusted_pvalues(tests, correction)
+    adjusted = adjusted_pvalues(tests.log10_p, correction)
     log10_p, false_rate, true_rate = roc_curve(tests.log10_p[0], truth)
     scores = {"alpha": levels} | scores_of(count_kept(adjusted, truth, levels), truth)
     roc = {"log10_p": log10_p, "false_positive_rate": false_rate, "true_positive_rate": true_rate}
@@ -120,8 +120,8 @@ def true_links(graph: Graph, agents: pd.Index[Any]) -> Flags:
     return truth
 
 
-def adjusted_pvalues(tests: PairTests, correction: str) -> Floats:
-    return np.asarray(adjust_pvalues(10**tests.log10_p, correction)[0])
+def adjusted_pvalues(log10_p: Floats, correction: str) -> Floats:
+    return np.asarray(adjust_pvalues(10**log10_p, correction)[0])
 
 
 def roc_curve(log10_p: Floats, truth: Flags) -> tuple[Floats, Floats, Floats]:
