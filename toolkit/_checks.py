@@ -6,7 +6,7 @@ import sys
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from itertools import islice
-from numbers import Integral
+from numbers import Integral, Real
 from typing import cast
 
 DEFAULT_MEMORY_LIMIT_GB = 2.0
@@ -47,6 +47,12 @@ def check_count(name: str, value: object, least: int = 1, most: float = math.inf
     if not (whole and least <= cast(int, value) <= most):
         span = f"from {least:,} up" if most == math.inf else f"from {least:,} to {most:,}"
         raise ValueError(f"{name} must be a whole number {span}; got {value!r}.")
+
+
+def check_share(name: str, value: object, ends: bool = False) -> None:
+    """Refuse anything but a number between 0 and 1, which themselves pass if `ends`."""
+    if not isinstance(value, Real) or not (0 < float(value) < 1 or (ends and value in (0, 1))):
+        raise ValueError(f"{name} must be a number between 0 and 1; got {value!r}.")
 
 
 def memory_limit() -> float:

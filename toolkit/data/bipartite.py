@@ -25,6 +25,7 @@ from bilink.data.labels import (
     word_key,
 )
 from bilink.data.matrices import graph_parts, matrix_parts
+from bilink.data.provenance import is_simulated, mark_simulated
 from bilink.data.selection import chosen_positions, split_positions
 from bilink.data.tables import table_parts
 
@@ -131,7 +132,7 @@ class Bipartite:
             negative=negative,
             dayfirst=dayfirst,
         )
-        return cls(**parts, simulated=bool(frame.attrs.get("simulated")))
+        return cls(**parts, simulated=is_simulated(frame))
 
     @classmethod
     def from_matrix(
@@ -144,8 +145,7 @@ class Bipartite:
         >>> Bipartite.from_matrix([[1, 2, 0], [2, 2, 1]], kind="typed", absent=[0]).types
         (1, 2)
         """
-        simulated = isinstance(matrix, pd.DataFrame) and bool(matrix.attrs.get("simulated"))
-        return cls(**matrix_parts(matrix, kind, absent, negative), simulated=simulated)
+        return cls(**matrix_parts(matrix, kind, absent, negative), simulated=is_simulated(matrix))
 
     @classmethod
     def from_networkx(
@@ -353,7 +353,7 @@ class Bipartite:
             frame["weight"] = links.data
         if self._times is not None:
             frame["time"] = self._times.to_numpy()[links.col]
-        return self._marked(frame)
+        return mark_simulated(frame, self.simulated)
 
     def to_matrix(self) -> pd.DataFrame:
         """The labelled agents x events table; typed cells with no link are blank."""
@@ -362,12 +362,9 @@ class Bipartite:
         cells = self.to_sparse().toarray()
         if self.kind == "typed":
             cells = np.array([None, *self.types], dtype=object)[cells]
-        return self._marked(pd.DataFrame(cells, self.agents, self.events, dtype=cells.dtype))
-
-    def _marked(self, frame: pd.DataFrame) -> pd.DataFrame:
-        if self.simulated:
-            frame.attrs["simulated"] = True
-        return frame
+        return mark_simulated(
+            pd.DataFrame(cells, self.agents, self.events, dtype=cells.dtype), self.simulated
+        )
 
     def __repr__(self) -> str:
         n, m = self.shape

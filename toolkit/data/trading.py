@@ -20,6 +20,7 @@ from bilink.data.labels import (
     name_rows,
     word_key,
 )
+from bilink.data.provenance import is_simulated
 from bilink.data.tables import Layer
 
 STATES = ("b", "s", "bs")
@@ -143,7 +144,7 @@ def trading_states(
         agent_attributes=agents.attributes,
         event_attributes=events.attributes,
         times=dates[order],
-        simulated=bool(frame.attrs.get("simulated")),
+        simulated=is_simulated(frame),
     )
     day_of_event = pd.factorize(dates[order])[0]
     active = sparse.csr_array((cells.data, day_of_event[cells.indices], cells.indptr), shape)

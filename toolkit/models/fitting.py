@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from bilink._checks import check_choice, listing
 from bilink.data.bipartite import Bipartite, check_data
+from bilink.data.provenance import is_simulated
 from bilink.models.catalogue import MODELS
 from bilink.models.grid import Floats
 from bilink.models.model import Model
@@ -118,7 +119,7 @@ def reconstruct(
     of_events = of_events * (total / other if other else 1)
     totals = Totals(of_agents / (unit or 1), of_events / (unit or 1), n_links)
     kind = "binary" if info.outcome == "binary" else "weighted"
-    simulated = bool(getattr(agent_totals, "attrs", {}).get("simulated"))
+    simulated = is_simulated(agent_totals)
     nothing = csr_array((len(agents), len(events)))
     labels = Bipartite(nothing, agents, events, kind, simulated=simulated)
     return _solved(model, totals, labels, None, unit, [])

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from bilink._checks import check_choice, check_memory
 from bilink.data import Bipartite
+from bilink.data.provenance import mark_simulated
 from bilink.models.catalogue import MODELS
 from bilink.models.grid import Floats, Grid, Integers
 from bilink.models.laws import FixedWeights, Links, Types
@@ -165,7 +166,9 @@ class Model:
             if self.data is not None:
                 columns["strength"] = self.data.matrix.sum(axis=1 - side)
             columns["expected_strength"] = expected(self._law.mean()) * (self.unit or 1)
-        return self._marked(pd.DataFrame(columns, self.events if side else self.agents))
+        return mark_simulated(
+            pd.DataFrame(columns, self.events if side else self.agents), self.simulated
+        )
 
     def cell_pvalues(self) -> pd.DataFrame:
         """A row for each link of the data, with its chance of being at least as heavy.
@@ -194,7 +197,7 @@ class Model:
             "p_value": np.exp(log_p),
             "log10_p": log_p / np.log(10),
         }
-        return self._marked(pd.DataFrame(columns))
+        return mark_simulated(pd.DataFrame(columns), self.simulated)
 
     def sample(self, seed: Seed = 0) -> Bipartite:
         """Draw one matrix, which keeps every label and is marked as simulated.
@@ -239,12 +242,7 @@ class Model:
 
     def _frame(self, cells: Floats) -> pd.DataFrame:
         frame = pd.DataFrame(self._expanded(cells), self.agents, self.events, copy=False)
-        return self._marked(frame)
-
-    def _marked(self, frame: pd.DataFrame) -> pd.DataFrame:
-        if self.simulated:
-            frame.attrs["simulated"] = True
-        return frame
+        return mark_simulated(frame, self.simulated)
 
     def __repr__(self) -> str:
         n, m = self.shape

@@ -3,14 +3,13 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bilink._checks import check_choice, check_memory
+from bilink._checks import check_choice, check_memory, check_share
 from bilink.projection.corrections import (
     CORRECTIONS,
     STEP_UP,
@@ -45,8 +44,7 @@ def validate(
     n_jobs: int,
     progress: bool,
 ) -> Network:
-    if isinstance(alpha, bool) or not isinstance(alpha, Real) or not 0 < alpha < 1:
-        raise ValueError(f"alpha must be a number between 0 and 1; got {alpha!r}.")
+    check_share("alpha", alpha)
     check_choice("correction", correction, CORRECTIONS)
     if correction not in STEP_UP:
         _check_draws(family, alpha, correction)

@@ -11,6 +11,8 @@ from bilink._checks import check_choice, listing
 from bilink._compile import kernel
 from bilink._tasks import track
 from bilink.data import Bipartite
+from bilink.data.bipartite import check_data
+from bilink.data.provenance import mark_simulated
 from bilink.models import Model, fit
 from bilink.models.totals import degrees
 from bilink.studies.ensembles import (
@@ -204,22 +206,14 @@ def structure_over_time(
         tables.append(table.reset_index())
         tables[-1].insert(0, "period", [period] * len(table))
     joined = pd.concat(tables, ignore_index=True)
-    if any(data.simulated for data in periods.values()):
-        joined.attrs["simulated"] = True
-    return joined
+    return mark_simulated(joined, any(data.simulated for data in periods.values()))
 
 
 def _matrix_of(data: Bipartite) -> Any:
-    if not isinstance(data, Bipartite):
-        raise TypeError(
-            f"Expected a Bipartite, not {type(data).__name__}. "
-            "Make one with bilink.read or Bipartite.from_matrix."
-        )
+    check_data(data)
     return data.matrix
 
 
 def _table(rows: list[Any], names: list[str], model: Model) -> pd.DataFrame:
     table = pd.DataFrame(rows, pd.Index(names, name="statistic"), _COLUMNS[: len(rows[0])])
-    if model.simulated:
-        table.attrs["simulated"] = True
-    return table
+    return mark_simulated(table, model.simulated)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from bilink._checks import listing
 from bilink.data import Bipartite
+from bilink.data.provenance import mark_simulated
 from bilink.models import MODELS, Model
 from bilink.studies.ensembles import check_model
 
@@ -54,10 +55,7 @@ def score_reconstruction(model: Model, truth: Bipartite) -> "pd.Series[float]":
             "cosine": cosine,
             "jaccard": jaccard,
         }
-    result = pd.Series(scores, dtype=float, name=model.name)
-    if truth.simulated:
-        result.attrs["simulated"] = True
-    return result
+    return mark_simulated(pd.Series(scores, dtype=float, name=model.name), truth.simulated)
 
 
 def _positions(true: "pd.Index[Any]", modelled: "pd.Index[Any]", layer: str) -> NDArray[Any]:

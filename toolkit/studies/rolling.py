@@ -14,11 +14,12 @@ from bilink._checks import check_count, check_memory, listing
 from bilink._tasks import run_tasks
 from bilink.data import Bipartite
 from bilink.data.labels import Array, Index, label_key, locate
+from bilink.data.provenance import mark_simulated
 from bilink.projection import Network, PairTests, pair_tests, project
 from bilink.projection.family import MAX_TILE_PAIRS, Family
 from bilink.projection.signs import Opposing
 from bilink.projection.tiles import count_pairs, pairs_before
-from bilink.studies.timeline import Timeline, mark_simulated
+from bilink.studies.timeline import Timeline
 
 Result = TypeVar("Result", Bipartite, PairTests, Network)
 Length = int | str

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bilink._checks import check_count
+from bilink._checks import check_count, check_share
 from bilink.data.labels import Array
 from bilink.studies.spells import Spells
-from bilink.studies.timeline import Timeline, check_share
+from bilink.studies.timeline import Timeline
 
 REASONS = (
     "not in the data",

@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from bilink._checks import check_choice, check_count, check_memory
+from bilink._checks import check_choice, check_count, check_memory, check_share
 from bilink._tasks import run_tasks
 from bilink.data import Bipartite
 from bilink.data.labels import Array
+from bilink.data.provenance import mark_simulated
 from bilink.projection import NULLS, Network, project
 from bilink.projection.nulls import choose_null
 from bilink.projection.tiles import Floats, count_pairs
 from bilink.studies.spells import Aliases, Spells, SpellTable
 from bilink.studies.switches import REASONS, Filters, judge_changes
-from bilink.studies.timeline import Timeline, check_share, mark_simulated
+from bilink.studies.timeline import Timeline
 
 CURVES = ("switcher-old", "switcher-new", "old-old", "new-new", "old-new")
 _ONLY_SHORT = r"short \w+(, short \w+)?"

@@ -1,7 +1,6 @@
 """Data in time order, cut into windows at a cost that does not grow with the data's length."""
 
 from collections.abc import Mapping
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,18 +13,6 @@ from bilink.data.dates import time_order, to_times
 from bilink.data.labels import Array, Series, locate
 from bilink.projection.family import Family
 from bilink.projection.tiles import Floats, Tile
-
-
-def check_share(name: str, value: object, ends: bool = False) -> None:
-    """Refuse anything but a number between 0 and 1, which themselves pass if `ends`."""
-    if not isinstance(value, Real) or not (0 < float(value) < 1 or (ends and value in (0, 1))):
-        raise ValueError(f"{name} must be a number between 0 and 1; got {value!r}.")
-
-
-def mark_simulated(frame: pd.DataFrame, simulated: bool) -> pd.DataFrame:
-    if simulated:
-        frame.attrs["simulated"] = True
-    return frame
 
 
 class Places(NamedTuple):

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bilink._checks import check_count, check_memory
+from bilink._checks import check_count, check_memory, check_share
 from bilink._tasks import run_tasks
 from bilink.data import Bipartite
 from bilink.data.labels import Array
+from bilink.data.provenance import mark_simulated
 from bilink.projection import pair_tests
 from bilink.projection.counts import Overlap
 from bilink.projection.tiles import Tile
 from bilink.studies.spells import Aliases, Spells, SpellTable
 from bilink.studies.switches import Filters, judge_changes
-from bilink.studies.timeline import Timeline, check_share, mark_simulated
+from bilink.studies.timeline import Timeline
 
 MIN_SHARED = 20  # votes; with fewer, a pair's evidence per vote is mostly noise
 MIN_MEMBERS = 3  # with two, neither can be told from the group
