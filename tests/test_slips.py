@@ -6,7 +6,7 @@ import pytest
 from report_tools import bilink_command
 
 import bilink
-from bilink.widgets import NetworkView
+from bilink.widgets import NetworkView, charts
 
 NULL, OPPOSING = "typed-bicm-present", [("yes", "no")]
 HOUSE = bilink.datasets.parliament(n_members=14, n_events=400)
@@ -68,6 +68,7 @@ def test_names_stand_in_for_codes_and_the_summary_lists_the_blocs(column, tmp_pa
     net = bilink.project(bilink.read_matrix("in.csv", agent_attributes=names), "hypergeometric")
     NetworkView(net).picture().save("net.svg")
     assert ">Land A<" in (tmp_path / "net.svg").read_text("utf-8")
+    assert "Land A" in charts.network(net).to_json()
 
 
 def test_a_node_with_only_opponents_is_no_community_in_the_legend():
@@ -82,3 +83,9 @@ def test_opposed_types_may_be_written_as_in_reports(after, tmp_path):
     options = f"--agent agent --event event --type type --null {NULL} --opposing yes,no"
     output = bilink_command("project", tmp_path / "in.csv", *options.split(), *after).output
     assert repr(bilink.project(VOTES, NULL, opposing=OPPOSING)).splitlines()[0] in output
+
+
+def test_the_legend_of_bars_is_clear_of_their_numbers():
+    frame = pd.DataFrame({"votes": "real", "null": ["a", "b"], "links": [2387, 1779]})
+    bars = charts.bars(frame, "votes", "links", color="null").to_dict()["layer"][0]
+    assert bars["encoding"]["color"]["legend"]["orient"] == "bottom"

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 import bilink
+from bilink.data.attributes import known_names
 from bilink.widgets import charts
 from bilink.widgets._controls import Figure, Prose, draw, row
 from bilink.widgets._panel import Panel, Rows
@@ -76,8 +77,8 @@ class ClickedPair(PairReport):
 
 def agent_names(data: bilink.Bipartite) -> "pd.Series[str]":
     """Each agent's `name` attribute, or else its label."""
-    names = zip(data.agents, data.agent_attributes.get("name", data.agents), strict=True)
-    return pd.Series([words(label if pd.isna(n) is True else n) for label, n in names], data.agents)
+    names = known_names(data.agent_attributes)
+    return pd.Series([words(names.get(label, label)) for label in data.agents], data.agents)
 
 
 def plain_words(detail: bilink.PairDetail) -> list[str]:

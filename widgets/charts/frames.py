@@ -57,7 +57,8 @@ def bars(
     if rows["label"].duplicated().any():
         base = base.encode(yOffset=alt.YOffset("series:N", scale=alt.Scale(domain=texts(colors))))
         height = rows["label"].nunique() * (15 * len(colors) + 10)
-    legend = None if color is None else alt.Legend(title=words(color))
+    # On the right, the legend would meet the longest bar's number.
+    legend = None if color is None else alt.Legend(title=words(color), orient="bottom")
     marks = base.mark_bar().encode(
         color=alt.Color("series:N", scale=scale(colors), legend=legend),
         tooltip=tips(label=words(label), value=words(value)),

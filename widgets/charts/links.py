@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 import bilink
+from bilink.data.attributes import known_names
 from bilink.widgets import palette
 from bilink.widgets._graph import locate, read_graph
 from bilink.widgets.charts._parts import (
@@ -127,7 +128,8 @@ def _nodes(
     if not pd.api.types.is_numeric_dtype(sizes):
         raise TypeError(f"size must name a column of numbers; {size!r} is not one.")
     rows = {"x": xy[:, 0], "y": xy[:, 1], "size": sizes.fillna(0).to_numpy(float)}
-    rows["label"] = texts(nodes.get("name", nodes.index))
+    names = known_names(nodes)
+    rows["label"] = texts([names.get(label, label) for label in nodes.index])
     area = float(np.clip(20_000 / shown.sum(), 24, 240))
     encodings: dict[str, Any] = {
         "size": alt.Size(
