@@ -1,4 +1,4 @@
-"""Readers against pandas.read_csv on the same file, and the data operations at two sizes."""
+"""Readers against pandas.read_csv on the same file."""
 
 import tempfile
 from functools import partial
@@ -51,12 +51,18 @@ def readers(folder):
         write(small.assign(vote=rng.lognormal(size=len(small))), path),
         partial(bilink.read, agent="member", event="rollcall", weight="vote"),
     )
+    against_pandas("the same as a table", path, bilink.read_table)
+    many = small.assign(member=rng.permutation(290_000)[small.index % 290_000])
+    against_pandas("1 million rows with 290,000 members", write(many, path), read_votes)
     wide = pd.DataFrame(rng.lognormal(size=(1000, 1000))).rename(columns=str).reset_index()
     against_pandas(
         "weighted matrix, 1,000 x 1,000",
         write(wide, path),
         partial(bilink.read_matrix, kind="weighted"),
     )
+    cells = rng.choice(["yes", "no", "abstain"], size=(141, 10_000))
+    ballots = pd.DataFrame(cells).rename(columns=str).reset_index()
+    against_pandas("typed matrix, 141 x 10,000", write(ballots, path), bilink.read_matrix)
     against_pandas(
         "Seimas votes, compressed",
         DATA / "seimas/derived/votes_long.csv.xz",
@@ -64,34 +70,6 @@ def readers(folder):
     )
 
 
-def operations(scale):
-    data = bilink.datasets.parliament(n_events=1500 * scale).data
-    table = data.to_frame().assign(party="A")
-    volumes = bilink.datasets.market_volumes(n_investors=3100 * scale)
-    weighted = data.with_matrix(data.matrix, "weighted")
-    return {
-        "parliament": partial(bilink.datasets.parliament, n_events=1500 * scale),
-        "market": partial(bilink.datasets.market, n_investors=3100 * scale),
-        "from_table": partial(bilink.Bipartite.from_table, table, "agent", "event", type="type"),
-        "from_matrix": partial(bilink.Bipartite.from_matrix, data.to_matrix()),
-        "affiliations": partial(bilink.affiliations, table, "agent", "event", "party"),
-        "trading_states": partial(
-            bilink.trading_states, volumes, "investor", "day", bought="bought", sold="sold"
-        ),
-        "select": partial(data.select, min_agents_per_event=100, min_events_per_agent=1),
-        "split by month": partial(data.split, "month"),
-        "shuffle": partial(bilink.shuffle, data),
-        "rca": weighted.rca,
-        "to_frame": data.to_frame,
-    }
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         readers(Path(scratch))
-    print()
-    print_row("operation", "usual size (s)", "ten times the size (s)")
-    print_row(*["---"] * 3)
-    usual, tenfold = operations(1), operations(10)
-    for name in usual:
-        print_row(name, best_time(usual[name]), best_time(tenfold[name], 2))

@@ -363,7 +363,7 @@ class Bipartite:
         if self.kind == "typed":
             cells = np.array([None, *self.types], dtype=object)[cells]
         return mark_simulated(
-            pd.DataFrame(cells, self.agents, self.events, dtype=cells.dtype), self.simulated
+            pd.DataFrame(cells, self.agents, self.events, cells.dtype, copy=False), self.simulated
         )
 
     def __repr__(self) -> str:

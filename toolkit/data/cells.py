@@ -110,11 +110,20 @@ def to_weights(
     return np.asarray(np.maximum(weights, 0))
 
 
+def _compressed(cells: Array) -> sparse.csr_array:
+    """Dense cells as sparse rows, without SciPy's slow detour by coordinates."""
+    filled, firsts = np.flatnonzero(cells != 0), np.arange(len(cells) + 1) * cells.shape[1]
+    starts = filled.searchsorted(firsts).astype(np.int32)
+    columns = (filled - firsts[:-1].repeat(np.diff(starts))).astype(np.int32)
+    return sparse.csr_array((cells.take(filled), columns, starts), cells.shape)
+
+
 def canonical_matrix(cells: Any, kind: str, n_types: int) -> sparse.csr_array:
     """A read-only copy of coded cells, with sorted 32-bit indices and no stored zeros."""
-    matrix = sparse.csr_array(cells if sparse.issparse(cells) else np.asarray(cells), copy=True)
-    if matrix.ndim != 2 or max(*matrix.shape, matrix.nnz) >= 2**31 or n_types > MAX_TYPES:
+    cells = cells if sparse.issparse(cells) else np.asarray(cells)
+    if cells.ndim != 2 or max(*cells.shape, cells.size) >= 2**31 or n_types > MAX_TYPES:
         raise ValueError(f"Expected a matrix with under 2**31 links and at most {MAX_TYPES} types.")
+    matrix = sparse.csr_array(cells, copy=True) if sparse.issparse(cells) else _compressed(cells)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     values = matrix.data

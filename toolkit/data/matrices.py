@@ -78,9 +78,8 @@ def matrix_parts(matrix: Any, kind: str | None, absent: Any, negative: str) -> d
             f"Expected a matrix of agents by events; got a {type(matrix).__name__} of shape "
             f"{table.shape}. For a file, use bilink.read_matrix."
         )
-    check_memory(
-        f"Coding {table.size:,} cells", 20 * table.size, "Pass a scipy.sparse matrix, or a part."
-    )
+    size = table.size * (32 if kind == "weighted" else 18)
+    check_memory(f"Coding {table.size:,} cells", size, "Pass a scipy.sparse matrix, or a part.")
     axes = matrix.axes if isinstance(matrix, pd.DataFrame) else map(pd.RangeIndex, table.shape)
     agents, events = map(flat_index, axes)
 

@@ -30,7 +30,7 @@ _GEXF_OWN_NAMES = ("id", "label", "pid", "parents", "start", "end", "spells", "s
 def to_graph(nodes: pd.DataFrame, edges: pd.DataFrame, about: dict[str, Any]) -> nx.Graph:
     import networkx as nx
 
-    check_memory(f"A networkx graph of {len(edges):,} links", 700 * len(edges), _USE_TABLES)
+    check_memory(f"A networkx graph of {len(edges):,} links", 900 * len(edges), _USE_TABLES)
     graph = nx.Graph(**about)
     known = (
         {name: value for (name, value), has in zip(row.items(), present, strict=True) if has}

@@ -94,7 +94,7 @@ def record_cascades(graph: Graph, n_events: int = 100, *, seed: Seed = 0, **mode
     influence = InfluenceModel(graph, n_events, **model)
     agents = influence.agents
     check_memory(
-        "The record", 100 * len(agents) * n_events, "Record fewer events, or use simulate()."
+        "The record", 150 * len(agents) * n_events, "Record fewer events, or use simulate()."
     )
     rng = generator(seed)
     traits = influence.draw_traits(rng)
