@@ -128,37 +128,40 @@ def _lengths(ends: Floats) -> Floats:
 
 
 def _inked(layers: list[Lines], height: int, zoom: float) -> Image.Image:
-    """Lines as dots of ink summed per pixel, which takes bounded time however many there are."""
-    shape = round(height * zoom), round(WIDTH * zoom)
-    image = Image.new("RGB", shape[::-1], "white")
-    for ends, color, dash, opacity, width, ceiling in layers:
-        lengths = _lengths(ends)
-        if not lengths.any():
-            continue
-        step = max(
-            (0.4 if width > 1 else 1) / zoom, lengths.sum() / (MOST_INK_DOTS * (zoom / 1.5) ** 2)
-        )
-        counts = np.ceil(lengths / step).astype(int)
-        # Each line starts at its own phase, or bundles of dashes would show as stripes.
-        first = np.cumsum(counts) - counts - np.random.default_rng(0).random(len(ends))
-        along = np.arange(counts.sum(), dtype=np.float32) - first.astype("f4").repeat(counts)
-        heading = (ends[:, 2:] - ends[:, :2]) / np.maximum(counts, 1)[:, None]
-        x, y = (
-            (zoom * ends[:, axis]).astype("f4").repeat(counts)
-            + (zoom * heading[:, axis]).astype("f4").repeat(counts) * along
-            for axis in (0, 1)
-        )
-        pixels = y.astype(np.int32) * shape[1] + x.astype(np.int32)
-        if dash:
-            pattern = np.repeat(np.arange(len(dash)) % 2 == 0, dash)
-            walked = (np.arange(len(pixels)) * step).astype(np.int32)
-            pixels = pixels[pattern[walked % len(pattern)]]
-        dots = np.bincount(pixels, minlength=shape[0] * shape[1]).astype("f4").reshape(shape)
-        blur = 0.36 * width * zoom
-        cover = ndimage.gaussian_filter(dots, blur, truncate=2.5) if blur > 0.4 else dots
-        alpha = -np.expm1(cover * np.float32(-opacity * width * step * zoom**2))
-        image.paste(color, mask=Image.fromarray((255 * ceiling * alpha).astype(np.uint8)))
+    image = Image.new("RGB", (round(WIDTH * zoom), round(height * zoom)), "white")
+    for lines in layers:
+        if _lengths(lines.ends).any():
+            image.paste(lines.color, mask=ink(lines, image.size, zoom))
     return image
+
+
+def ink(lines: Lines, size: tuple[int, int], zoom: float) -> Image.Image:
+    """The lines' opacity, as dots summed per pixel: bounded time, however many there are."""
+    ends, _, dash, opacity, width, ceiling = lines
+    lengths, shape = _lengths(ends), size[::-1]
+    step = max(
+        (0.4 if width > 1 else 1) / zoom, lengths.sum() / (MOST_INK_DOTS * (zoom / 1.5) ** 2)
+    )
+    counts = np.ceil(lengths / step).astype(int)
+    # Each line starts at its own phase, or bundles of dashes would show as stripes.
+    first = np.cumsum(counts) - counts - np.random.default_rng(0).random(len(ends))
+    along = np.arange(counts.sum(), dtype=np.float32) - first.astype("f4").repeat(counts)
+    heading = (ends[:, 2:] - ends[:, :2]) / np.maximum(counts, 1)[:, None]
+    x, y = (
+        (zoom * ends[:, axis]).astype("f4").repeat(counts)
+        + (zoom * heading[:, axis]).astype("f4").repeat(counts) * along
+        for axis in (0, 1)
+    )
+    pixels = y.astype(np.int32) * shape[1] + x.astype(np.int32)
+    if dash:
+        pattern = np.repeat(np.arange(len(dash)) % 2 == 0, dash)
+        walked = (np.arange(len(pixels)) * step).astype(np.int32)
+        pixels = pixels[pattern[walked % len(pattern)]]
+    dots = np.bincount(pixels, minlength=shape[0] * shape[1]).astype("f4").reshape(shape)
+    blur = 0.36 * width * zoom
+    cover = ndimage.gaussian_filter(dots, blur, truncate=2.5) if blur > 0.4 else dots
+    alpha = -np.expm1(cover * np.float32(-opacity * width * step * zoom**2))
+    return Image.fromarray((255 * ceiling * alpha).astype(np.uint8))
 
 
 def _stroke(color: str, dash: tuple[int, ...], width: float) -> str:

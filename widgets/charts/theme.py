@@ -5,16 +5,15 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 import altair as alt
-import vl_convert
 
 from bilink._checks import TooLargeError, address_space_fault
+from bilink.widgets.charts._png import SCALE, chart_png
 
 AnyChart = TypeVar("AnyChart", bound=alt.TopLevelMixin)
 
 MIME_TYPE = "application/vnd.vegalite.v5+json"  # JupyterLab draws no later version
 INK = "currentColor"  # drawn as SVG, text takes the colour of the page, light or dark
 FAINT = "#7d848d"
-PNG_SCALE = 1.5
 
 _LABELS = {"labelColor": INK, "labelFontSize": 11, "labelLimit": 200}
 _TITLES = {"titleColor": INK, "titleFontSize": 12, "titleFontWeight": "normal"}
@@ -80,8 +79,8 @@ class _Offline:
         live = on_page(spec) | {"$schema": "https://vega.github.io/schema/vega-lite/v5.json"}
         if fault := address_space_fault():  # the browser can still draw it
             return {MIME_TYPE: live, "text/plain": fault}, {}
-        png = vl_convert.vegalite_to_png(spec, scale=PNG_SCALE)
-        width = round(int.from_bytes(png[16:20]) / PNG_SCALE)
+        png = chart_png(spec)
+        width = round(int.from_bytes(png[16:20]) / SCALE)
         data = {MIME_TYPE: live, "image/png": base64.b64encode(png).decode("ascii")}
         return data, {"image/png": {"width": width}}
 
