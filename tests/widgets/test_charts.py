@@ -168,7 +168,7 @@ def test_the_network_keeps_the_views_positions_and_colours_and_dashes_negative_l
     nodes = rows_with(chart, "size").set_index("label")
     assert np.corrcoef(nodes["x"], view.positions["x"][nodes.index])[0, 1] > 0.9999
     links, points = (layer["encoding"] for layer in chart.to_dict()["layer"])
-    assert links["strokeDash"]["scale"]["range"] == [[1, 0], list(palette.NEGATIVE_DASH)]
+    assert links["strokeDash"]["scale"]["range"] == [[10_000, 0], list(palette.NEGATIVE_DASH)]
     marks = palette.category_marks(net.nodes["party"])
     assert points["fill"]["scale"] == {"domain": [*marks], "range": [m[0] for m in marks.values()]}
 
@@ -245,3 +245,40 @@ def test_a_histogram_loses_nothing(values):
 )
 def test_p_text_rounds_across_powers_of_ten(log10_p, text):
     assert p_text(log10_p) == text
+
+
+@pytest.mark.parametrize("name", ["corp\\user\\", "if", "constructor", "a\u2028b", "image"])
+def test_names_that_vega_would_take_for_code_stay_text(name):
+    frame = pd.DataFrame({name: [name, "z"], "n": [1, 2]})
+    data = bilink.Bipartite.from_matrix(pd.DataFrame([[1, 0, 1], [1, 1, 0]], [name, "z"]))
+    graph = nx.path_graph(2)
+    nx.set_node_attributes(graph, name, name)
+    for chart in (
+        charts.bars(frame, name, "n", color=name, title=name),
+        charts.bars(frame.assign(all="all"), "all", "n", color=name),
+        charts.lines(frame, "n", "n", color=name),
+        charts.scatter(frame, "n", "n", color=name),
+        charts.type_shares(bilink.Bipartite.from_matrix([[name, "z"], ["z", "z"]])),
+        charts.network(graph, color=name),
+        charts.pair_table(bilink.pair_detail(data, name, "z", "hypergeometric")),
+    ):
+        drawn = {" ".join(text.replace("\u2216", "\\").split()) for text in drawn_text(chart)}
+        assert " ".join(name.split()) in drawn
+        assert '"title": "image"' not in chart.to_json()  # a tooltip would fetch the value
+
+
+def test_a_dense_networks_png_is_that_of_vega_without_stroking_each_link(monkeypatch):
+    graph = nx.gnm_random_graph(90, 1400, seed=0)
+    nx.set_edge_attributes(graph, {(u, v): (-1) ** (u + v) for u, v in graph.edges}, "sign")
+    chart, stroked, svg_to_png = charts.network(graph), [], vl_convert.svg_to_png
+
+    def spy(svg, scale):
+        stroked.append(svg.count("<line"))
+        return svg_to_png(svg, scale)
+
+    monkeypatch.setattr(vl_convert, "svg_to_png", spy)
+    quick = base64.b64decode(chart._repr_mimebundle_()[0]["image/png"])
+    slow = vl_convert.vegalite_to_png(chart.to_dict(), scale=1.5)
+    quick, slow = (np.array(Image.open(io.BytesIO(png)).reduce(8), float) for png in (quick, slow))
+    assert stroked == [0]
+    assert np.abs(quick - slow).mean() < 0.15 * (255 - slow).mean()

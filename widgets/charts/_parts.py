@@ -1,6 +1,7 @@
 """Pieces that charts share. Fields have our own names, so users' text is only ever a value."""
 
 import json
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -20,14 +21,25 @@ Chart: TypeAlias = Any  # Altair's chart classes share no base that has their me
 MOST_ROWS = 20_000
 SIGN_NAMES = {1: "positive", -1: "negative"}
 SIGN_COLORS = {"positive": palette.POSITIVE, "negative": palette.NEGATIVE}
-SOLID = [1, 0]
+SOLID = [10_000, 0]  # one long dash: [1, 0] would be drawn a pixel at a time
 DASHES = (SOLID, [6, 3], [2, 2], [8, 3, 2, 3], [12, 4], [1, 4])
 _POWER_OF_TEN = "format(datum.value, inrange(datum.value, [0.001, 1e5]) ? ',~g' : '.0e')"
+# Vega takes these texts for code, and its tooltips take the last two for instructions.
+_RESERVED = re.compile(
+    r"if|constructor|to(Locale)?String|valueOf|hasOwnProperty|isPrototypeOf|propertyIsEnumerable"
+    r"|__\w+__|image|title"
+)
 
 
 def words(value: object) -> str:
     """A label as it is drawn."""
     return "(none)" if pd.isna([value]).all() else NOT_XML.sub(" ", as_text(value))
+
+
+def caption(value: object) -> str:
+    """A label as a title. Vega-Lite pastes titles into expressions, and escapes only quotes."""
+    text = re.sub("[\u2028\u2029]", " ", words(value)).replace("\\", "\u2216")
+    return text + " " * bool(_RESERVED.fullmatch(text))
 
 
 def texts(values: Iterable[object]) -> list[str]:
@@ -55,7 +67,7 @@ def finish(chart: Chart, title: str, *notes: str, simulated: bool = False) -> Ch
     lines = [words(note) for note in notes if note]
     if simulated:
         lines[:1] = [" \u00b7 ".join(["Simulated data", *lines[:1]])]
-    heading: dict[str, Any] = {"text": words(title), "subtitle": lines}
+    heading: dict[str, Any] = {"text": caption(title), "subtitle": lines}
     if not title:  # Vega-Lite draws no subtitle on its own
         heading = {"text": lines or "", "color": FAINT, "fontSize": 11, "fontWeight": "normal"}
     elif not lines:
@@ -108,16 +120,17 @@ def line_styles(
 def tinted(marks: Chart, levels: Iterable[Hashable]) -> Chart:
     """Fill marks with the colours of `series`. A scale of their own would merge with its legend."""
     colors = colors_in_order(levels)
-    tint = f"{json.dumps([*colors.values()])}[indexof({json.dumps(texts(colors))}, datum.series)]"
+    keys = [f"_{label}" for label in texts(colors)]  # none of which is reserved
+    tint = f"{json.dumps([*colors.values()])}[indexof({json.dumps(keys)}, '_' + datum.series)]"
     return marks.transform_calculate(tint=tint).encode(fill=alt.Fill("tint:N", scale=None))
 
 
 def tips(**titles: str) -> list[alt.Tooltip]:
     """Tooltips for numeric fields, and for those whose names end in `label` or `series`."""
     return [
-        alt.Tooltip(f"{field}:N", title=title)
+        alt.Tooltip(f"{field}:N", title=caption(title))
         if field.endswith(("label", "series"))
-        else alt.Tooltip(f"{field}:Q", title=title, format=",.6~g")
+        else alt.Tooltip(f"{field}:Q", title=caption(title), format=",.6~g")
         for field, title in titles.items()
     ]
 

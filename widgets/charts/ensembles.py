@@ -9,6 +9,7 @@ from bilink._checks import check_choice
 from bilink.widgets import palette
 from bilink.widgets.charts._parts import (
     Chart,
+    caption,
     columns,
     counted,
     expect,
@@ -58,7 +59,7 @@ def ensemble(result: bilink.Ensemble, *, title: str = "") -> Chart:
     >>> chart = ensemble(bilink.nestedness(bilink.fit(bilink.datasets.davis(), "bicm"), draws=50))
     """
     expect(result, bilink.Ensemble, "an Ensemble, from bilink.ensemble or bilink.nestedness")
-    chart = columns(histogram(result.values), result.statistic, "Samples", palette.NEUTRAL)
+    chart = columns(histogram(result.values), caption(result.statistic), "Samples", palette.NEUTRAL)
     note = f"{counted(len(result.values), 'sample')}, mean {number(result.expected)}"
     if not np.isnan(result.observed):
         chart += guide("x", result.observed, f"observed {number(result.observed)}", dashed=False)

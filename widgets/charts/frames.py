@@ -9,6 +9,7 @@ import pandas as pd
 from bilink.widgets import palette
 from bilink.widgets.charts._parts import (
     Chart,
+    caption,
     check_rows,
     colors_in_order,
     column,
@@ -24,7 +25,6 @@ from bilink.widgets.charts._parts import (
     texts,
     tinted,
     tips,
-    words,
 )
 
 
@@ -49,19 +49,21 @@ def bars(
     if rows.duplicated(["label", "series"]).any():
         raise ValueError(f"Several rows share a {label!r}: aggregate them, or set color=.")
     colors = colors_in_order(rows["series"])
+    rows["place"] = pd.factorize(rows["series"])[0]  # or Vega-Lite pastes the labels into code
     base = table(rows).encode(
+        order="place:Q",
         y=alt.Y("label:N", title=None, scale=alt.Scale(domain=list(rows["label"].unique()))),
-        x=alt.X("value:Q", title=words(value)),
+        x=alt.X("value:Q", title=caption(value), stack=None),
     )
     height = 24 * rows["label"].nunique()
     if rows["label"].duplicated().any():
-        base = base.encode(yOffset=alt.YOffset("series:N", scale=alt.Scale(domain=texts(colors))))
+        base = base.encode(yOffset="place:O")
         height = rows["label"].nunique() * (15 * len(colors) + 10)
     # On the right, the legend would meet the longest bar's number.
-    legend = None if color is None else alt.Legend(title=words(color), orient="bottom")
+    legend = None if color is None else alt.Legend(title=caption(color), orient="bottom")
     marks = base.mark_bar().encode(
         color=alt.Color("series:N", scale=scale(colors), legend=legend),
-        tooltip=tips(label=words(label), value=words(value)),
+        tooltip=tips(label=caption(label), value=caption(value)),
     )
     number = "format(datum.value, abs(datum.value) < 1000 ? '.3~g' : ',.0f')"
     numbers = (
@@ -94,11 +96,11 @@ def lines(
     simulated |= is_simulated(frame)
     if rows.empty:
         return notice("Nothing to show", title, simulated)
-    horizontal = _horizontal(rows, words(x), log_x)
-    base = table(rows).encode(horizontal, _axis(alt.Y, "y", rows, words(y), log_y))
-    legend = None if color is None else words(color)
+    horizontal = _horizontal(rows, caption(x), log_x)
+    base = table(rows).encode(horizontal, _axis(alt.Y, "y", rows, caption(y), log_y))
+    legend = None if color is None else caption(color)
     points = base.mark_circle(size=30, opacity=float(len(rows) <= 40 * rows["series"].nunique()))
-    tooltip = tips(label=words(x), y=words(y)) + (tips(series=legend) if legend else [])
+    tooltip = tips(label=caption(x), y=caption(y)) + (tips(series=legend) if legend else [])
     chart = base.mark_line().encode(**series(rows["series"], legend))
     chart += tinted(points, rows["series"]).encode(tooltip=tooltip)
     if rule is not None:
@@ -129,8 +131,8 @@ def scatter(
         return notice("Nothing to show", title, simulated)
     colors = colors_in_order(rows["series"])
     shapes = {level: palette.SHAPES[k % len(palette.SHAPES)] for k, level in enumerate(colors)}
-    legend = None if color is None else alt.Legend(title=words(color))
-    axes = _axis(alt.X, "x", rows, words(x), log), _axis(alt.Y, "y", rows, words(y), log)
+    legend = None if color is None else alt.Legend(title=caption(color))
+    axes = _axis(alt.X, "x", rows, caption(x), log), _axis(alt.Y, "y", rows, caption(y), log)
     chart = (
         table(rows)
         .mark_point(filled=True, size=36 if len(rows) < 500 else 12, opacity=0.7)
@@ -138,7 +140,7 @@ def scatter(
             *axes,
             color=alt.Color("series:N", scale=scale(colors), legend=legend),
             shape=alt.Shape("series:N", scale=scale(shapes), legend=legend),
-            tooltip=tips(label="Row", x=words(x), y=words(y)),
+            tooltip=tips(label="Row", x=caption(x), y=caption(y)),
         )
     )
     if diagonal:

@@ -17,6 +17,7 @@ from bilink.widgets.charts._parts import (
     SIGN_NAMES,
     SOLID,
     Chart,
+    caption,
     column,
     counted,
     expect,
@@ -136,7 +137,7 @@ def _nodes(
             "size:Q",
             scale=alt.Scale(range=[area / 6, area]),
             legend=alt.Legend(
-                title=words(size).replace("_", " "), tickCount=3, symbolFillColor=palette.NEUTRAL
+                title=caption(size).replace("_", " "), tickCount=3, symbolFillColor=palette.NEUTRAL
             ),
         ),
         "tooltip": tips(label="Node", size=words(size)),
@@ -146,13 +147,13 @@ def _nodes(
         if pd.api.types.is_float_dtype(values) and values.nunique() > len(palette.CATEGORIES):
             rows["value"] = values.to_numpy(float)
             ramp = alt.Scale(range=list(palette.SEQUENTIAL))
-            encodings["fill"] = alt.Fill("value:Q", scale=ramp, title=words(color))
+            encodings["fill"] = alt.Fill("value:Q", scale=ramp, title=caption(color))
             encodings["tooltip"] += tips(value=words(color))
         else:
             labels, fills, shapes = _group_marks(values, colors, 24, shown)
             rows["group_label"] = labels.to_numpy()
-            encodings["fill"] = alt.Fill("group_label:N", scale=fills, title=words(color))
-            encodings["shape"] = alt.Shape("group_label:N", scale=shapes, title=words(color))
+            encodings["fill"] = alt.Fill("group_label:N", scale=fills, title=caption(color))
+            encodings["shape"] = alt.Shape("group_label:N", scale=shapes, title=caption(color))
             encodings["tooltip"] += tips(group_label=words(color))
     points = table(pd.DataFrame(rows)[shown]).mark_point(
         fill=palette.POSITIVE, stroke="white", strokeWidth=0.5, opacity=1
@@ -244,10 +245,10 @@ def components(
     rows = pd.DataFrame({"label": texts(parts[shown]), "series": labels[shown].to_numpy()})
     rows = rows.value_counts().reset_index(name="count")
     rows["order"] = rows["series"].map(list(fills["domain"]).index)
-    legend = None if by is None else alt.Legend(title=words(by))
+    legend = None if by is None else alt.Legend(title=caption(by))
     order = alt.Scale(domain=texts(sizes.index[:most]))
     chart = table(rows).mark_bar().encode(
-        y=alt.Y("label:N", scale=order, title=words(of).capitalize()),
+        y=alt.Y("label:N", scale=order, title=caption(of).capitalize()),
         x=alt.X("count:Q", title="Nodes", axis=alt.Axis(tickMinStep=1)),
         color=alt.Color("series:N", scale=fills, legend=legend),
         order="order:Q",

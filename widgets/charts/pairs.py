@@ -13,6 +13,7 @@ from bilink.widgets.charts._parts import (
     SIGN_NAMES,
     SOLID,
     Chart,
+    caption,
     column,
     columns,
     counted,
@@ -30,7 +31,6 @@ from bilink.widgets.charts._parts import (
     table,
     texts,
     tips,
-    words,
 )
 
 MOST_BARS = 160
@@ -135,7 +135,7 @@ def pair_table(detail: bilink.PairDetail, *, title: str = "Events by what each d
     row, col = np.divmod(np.arange(counts.size), len(labels))
     agree = (row == col) & (row < len(labels) - 1)
     cells = {"label": np.take(labels, row), "other_label": np.take(labels, col)}
-    first, second = words(detail.table.index.name), words(detail.table.columns.name)
+    first, second = caption(detail.table.index.name), caption(detail.table.columns.name)
     order = alt.Scale(domain=labels, paddingInner=0.04)
     base = table(cells | {"count": counts.ravel(), "agree": agree}).encode(
         x=alt.X(
