@@ -1,7 +1,7 @@
 """A `Network` or a networkx graph, read into the arrays that are laid out and drawn."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -45,6 +45,15 @@ class Graph:
         ends = np.sort(self.nodes.index.get_indexer(flat_index([source, target])))
         found = np.flatnonzero((np.sort(self.pairs, axis=1) == ends).all(axis=1))
         return int(found[0]) if len(found) else None
+
+    def pulled_by(self, pairs: NDArray[np.intp]) -> "Graph":
+        """For a layout only: the graph with more pairs, as the weakest of its positive links."""
+        return replace(
+            self,
+            pairs=np.vstack([self.pairs, pairs]),
+            sign=np.pad(self.sign, (0, len(pairs)), constant_values=1),
+            log10_p=np.pad(self.log10_p, (0, len(pairs))),
+        )
 
 
 def flat_index(labels: Iterable[Hashable]) -> pd.Index:

@@ -15,6 +15,7 @@ from bilink.widgets._picture import WIDTH, Picture
 Floats = NDArray[np.float64]
 
 TOP, MARGIN = 26, 22
+MOST_SPARSE_LINKS = 300
 MOST_FINE_LINKS = 20_000
 MOST_INK_DOTS = 3_000_000
 
@@ -68,7 +69,8 @@ def network_picture(
         entries.insert(0, ("", f"{unlinked:,} unlinked node{'s' * (unlinked > 1)}"))
     # Dense bundles stay translucent, or they would drown the nodes.
     ceiling = float(np.clip((3000 / (drawing.visible.sum() + 1)) ** 0.3, 0.45, 1))
-    ceiling *= 0.25 if drawing.groups else 1
+    if drawing.groups:  # a few thin links would vanish if faded as much as a thicket
+        ceiling *= 0.55 if drawing.visible.sum() <= MOST_SPARSE_LINKS else 0.25
     signed = bool((graph.sign < 0).any())
     for sign, name, color, dash in (
         (-1, "negative", palette.NEGATIVE, palette.NEGATIVE_DASH),

@@ -88,6 +88,7 @@ class NetworkView(View):
         self._graph = read_graph(None)
         super().__init__()
         self._replace(network, graph, xy)
+        self._parked = _unlinked(graph) if positions is None else []
         self._set_traits(traits)
 
     @property
@@ -102,12 +103,16 @@ class NetworkView(View):
         xy = _given(graph, self.positions) if keep else arrange(graph, self._seed)
         if len(self._graph.nodes):
             self._wanted = {"color": self.color, "size": self.size}
+        if not keep or self._moved:
+            self._parked = [] if keep else _unlinked(graph)
         self._replace(network, graph, xy)
 
     def relayout(self, seed: int | None = None) -> None:
         """Lay out the network that is now shown afresh."""
         self._seed = self._seed if seed is None else seed
+        self._parked = _unlinked(self._graph)
         self._place(arrange(self._graph, self._seed))
+        self._unpark(self._highlight["groups"])
 
     @property
     def positions(self) -> pd.DataFrame:
@@ -117,6 +122,7 @@ class NetworkView(View):
     @positions.setter
     def positions(self, positions: Positions) -> None:
         self._place(_given(self._graph, positions))
+        self._parked = []
 
     @property
     def selected_nodes(self) -> pd.DataFrame:
@@ -135,7 +141,8 @@ class NetworkView(View):
     ) -> None:
         """Bring out some nodes or pairs, linked or not, and fade the rest; with none, clear.
 
-        A dict makes groups, each with its own colour and its key in the legend.
+        A dict makes groups, each with its own colour and its key in the legend. Pairs bring their
+        unlinked ends into the layout, unless you have given or dragged the positions.
         """
         index = self._graph.nodes.index
         groups: list[dict[str, Any]] = []
@@ -152,16 +159,21 @@ class NetworkView(View):
                         "dash": _GROUP_DASHES[place % len(_GROUP_DASHES)],
                     }
                     groups.append({**style, kind: locate(index, labels).tolist()})
-        self._highlight = {"revision": self._revision, "groups": groups}
+        with self.hold_sync():
+            self._unpark(groups)
+            self._highlight = {"revision": self._revision, "groups": groups}
 
     def picture(self) -> Picture:
         """The whole network as it is now filtered, coloured and highlighted."""
+        shown = self._graph.linked | self.show_unlinked
+        for group in self._highlight["groups"]:
+            shown[group.get("nodes", group.get("pairs"))] = True
         drawing = Drawing(
             graph=self._graph,
             xy=self._dragged(),
             spacing=self._spacing,
             visible=self._visible(),
-            shown=self._graph.linked | self.show_unlinked,
+            shown=shown,
             labels=self._labels() if self.show_labels else None,
             color=(self.color, self._columns[self.color]) if self.color else None,
             size=(self.size, self._columns[self.size]) if self.size else None,
@@ -199,6 +211,16 @@ class NetworkView(View):
             self._moved = {}
             self._highlight = {**self._highlight, "revision": self._revision}
             self._send_selection()
+
+    def _unpark(self, groups: list[dict[str, Any]]) -> None:
+        """Lay out afresh if a pair ends in the grid of unlinked nodes, where it would not show."""
+        graph = self._graph
+        ends = [end for group in groups for end in group.get("pairs", ())]
+        pairs = np.array(ends, np.intp).reshape(-1, 2)
+        if not self._moved and graph.nodes.index.isin(self._parked)[pairs].any():
+            pulled = graph.pulled_by(pairs[~graph.linked[pairs].all(axis=1)])
+            self._parked = _unlinked(pulled)
+            self._place(arrange(pulled, self._seed))
 
     def _packed(self) -> bytes:
         graph = self._graph
@@ -305,6 +327,11 @@ class NetworkView(View):
             self.selected = tuple(self._graph.nodes.index[picked["nodes"]])
             edge = picked["edge"]
             self.selected_edge = None if edge is None else self._edge_labels(edge)
+
+
+def _unlinked(graph: Graph) -> list[Hashable]:
+    """The nodes that the layout parks in a grid."""
+    return graph.nodes.index[~graph.linked].tolist()
 
 
 def _ends(edges: Any) -> list[Hashable]:

@@ -204,3 +204,42 @@ def test_other_things_and_huge_networks_are_refused(monkeypatch):
     monkeypatch.setattr(_graph, "MOST_EDGES", 5)
     with pytest.raises(ValueError, match=r"6 links.*smaller alpha"):
         NetworkView(nx.complete_graph(4))
+
+
+def loose_graph():
+    graph = nx.path_graph(4)
+    graph.add_nodes_from(range(4, 12))
+    return graph
+
+
+def test_highlighted_pairs_take_their_ends_out_of_the_grid():
+    view = NetworkView(loose_graph())
+    assert view.positions["y"][4:].nunique() == 1
+    view.highlight(edges={"missed": [(4, 9), (9, 11), (11, 4), (0, 7)]})
+    positions = view.positions
+    assert positions["y"][[4, 7, 9, 11]].min() > positions["y"][[5, 6, 8, 10]].max()
+    assert abs(np.linalg.det(positions.loc[[9, 11]] - positions.loc[4])) > 0.5  # not in a line
+    view.highlight(edges=[(4, 7)])
+    assert view.positions.equals(positions)
+    view.relayout()
+    assert view.positions["y"][[4, 7]].min() > view.positions["y"][[5, 9, 11]].max()
+
+
+def test_a_highlight_moves_no_node_that_the_user_placed():
+    given = NetworkView(loose_graph(), positions=NetworkView(loose_graph()).positions)
+    dragged = NetworkView(loose_graph())
+    dragged._moved = {"revision": dragged._revision, "nodes": {"0": [9, 9]}}
+    dragged.show(loose_graph())
+    for view in given, dragged:
+        positions = view.positions
+        view.highlight(edges=[(4, 9)])
+        assert view.positions.equals(positions)
+
+
+def test_highlighted_nodes_show_when_unlinked_ones_are_hidden():
+    positions = {0: (0, 0), 1: (1, 0), 2: (0, -50), 3: (5, 5)}
+    graph = nx.Graph({0: [1], 2: [], 3: []})
+    view = NetworkView(graph, positions=positions, show_unlinked=False, color="")
+    view.highlight(edges=[(0, 2)])
+    assert len(elements(view, "circle")) == 3
+    assert view.picture().png

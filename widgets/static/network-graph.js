@@ -41,7 +41,10 @@ export class Graph {
     for (const { name, color, nodes = [] } of groups) {
       if (name) for (const node of nodes) this.fill[node] = color;
     }
-    this.shown = this.nodes.filter((node) => showUnlinked || this.degree[node]);
+    const highlighted = new Set(groups.flatMap((group) => group.nodes ?? group.pairs));
+    this.shown = this.nodes.filter(
+      (node) => showUnlinked || this.degree[node] || highlighted.has(node),
+    );
     this.shown.sort((a, b) => this.size[b] - this.size[a]);
   }
 

@@ -15,6 +15,7 @@ import { watchScene } from "./payload.js";
 import { Stage } from "./stage.js";
 
 const FADED = 0.25;
+const MOST_SPARSE_LINKS = 300;
 const MOST_LIVE_LINKS = 1500; // drawn anew on every frame, around a hovered or dragged node
 const MOST_AUTOMATIC_LABELS = 60;
 
@@ -42,7 +43,8 @@ class NetworkView {
     this.stage = new Stage(state, this, "network", Object.values(this.controls));
     const on = (names, react) => state.watch(names, () => this.graph?.home && react());
     on(["show_unlinked", "show_labels"], () => this.resize());
-    on(["color", "size", "_highlight"], () => this.restyle());
+    on(["color", "size"], () => this.restyle());
+    on(["_highlight"], () => this.restyle(!state.get("show_unlinked"))); // it can add nodes
     on(["show_positive", "show_negative", "max_log10_p"], () => this.refilter());
     on(["_picked"], () => this.refocus());
     on(["_moved"], () => this.followDrags());
@@ -124,6 +126,9 @@ class NetworkView {
       ]);
     }
     this.fade = this.lit || groups.length ? FADED : onlyEdge ? 0.6 : 1;
+    // Under a highlight, a few thin links would vanish if faded as much as a thicket.
+    const sparse = graph.edges.length <= MOST_SPARSE_LINKS;
+    if (groups.length && sparse && !query && !this.ringed.size) this.fade = 0.55;
     this.focusLinks.restart(graph, this.focusBundles(), smoothly);
 
     const status = [counted(graph.count, "node"), counted(graph.edges.length, "link")];
