@@ -52,6 +52,7 @@ _VIEW_DEFAULTS = {
     "show_unlinked": True,
     "max_log10_p": None,
 }
+_LOOKS = ("color", "show_labels")  # their defaults depend on the network
 
 
 class ProjectionExplorer(Panel):
@@ -110,9 +111,8 @@ class ProjectionExplorer(Panel):
             self.compare = compare
         elif null or compare or options:
             raise TypeError("A null and its options need data; after an upload, use the menus.")
-        self.view.observe(
-            self._follow_view, ["selected", "selected_edge", *_VIEW_DEFAULTS, "color"]
-        )
+        followed = ["selected", "selected_edge", *_VIEW_DEFAULTS, *_LOOKS]
+        self.view.observe(self._follow_view, followed)
         picker = [FilePicker(self._load)] if data is None else []
         self._start([*picker, self._choices], [self._results])
         if self._shown.network is not None:  # only now can the columns be checked
@@ -207,7 +207,8 @@ class ProjectionExplorer(Panel):
             return lambda: reveal(self._results, False)
         tests = self._pair_tests(data, questions)
         networks = [family.validate(settings.alpha, settings.correction) for family in tests]
-        read_graph(networks[0])  # refuses one too large to draw, before its triangles are counted
+        for network in networks:
+            read_graph(network)  # refuses one too large to draw, before its triangles are counted
         shown = _Shown(data, settings.reading, questions, tests[0], networks)
         balance, overlap = draw(charts.balance(networks[0])) if -1 in tests[0].signs else "", ""
         if shown.comparison is not None:
@@ -220,9 +221,8 @@ class ProjectionExplorer(Panel):
             self.view.show(networks[0], keep_positions=keep)
             self._shown = shown
             if shown.comparison is not None:
-                unique = shown.comparison.only_first, shown.comparison.only_second
-                only = [f"only {name}" for name in shown.names]
-                self.view.highlight(edges=dict(zip(only, unique, strict=True)))
+                unique = shown.unique.items()
+                self.view.highlight(edges={k: getattr(shown.comparison, v) for k, v in unique})
             self._balance.show(balance)
             self._overlap.show(overlap)
             reveal(self._summaries, bool(balance or overlap))
@@ -250,6 +250,9 @@ class ProjectionExplorer(Panel):
 
     def _follow(self, shown: "_Shown", view: NetworkView, change: Any) -> None:
         edge, selected = view.selected_edge, view.selected
+        if change and change["name"] == "selected" and edge and {*edge} != {*selected}:
+            view.selected_edge = None  # the later choice wins, and this comes back here
+            return
         # Clicking a link selects its ends; the table then stays as it is, to be clicked through.
         if change is None or edge is None or change["name"] in _VIEW_DEFAULTS:
             edges = view.visible_edges
@@ -296,6 +299,8 @@ class _Shown:
         self.names = [question["null"] for question in questions]
         if len(set(self.names)) < len(self.names):
             self.names[1] += " again"
+        parts = zip(self.names, ("only_first", "only_second"), strict=False)
+        self.unique = {f"only {name}": part for name, part in parts}
         if self.network is not None:
             self.edges, self.agent_names = self.network.edges, agent_names(data)
             self.linked = self.network.nodes["degree"].to_numpy() > 0
@@ -336,8 +341,13 @@ class _Shown:
         lines += [self.reading] * bool(self.reading)
         for name, question in zip(("net", "other"), self.questions, strict=False):
             lines.append(call_text(f"{name} = bilink.project", ["data"], question | threshold))
-        lines += ["comparison = net.compare(other)"] * (self.comparison is not None)
         looks = {
             k: getattr(view, k) for k, usual in _VIEW_DEFAULTS.items() if getattr(view, k) != usual
         }
-        return "\n".join([*lines, call_text("NetworkView", ["net"], {"color": view.color} | looks)])
+        looks = {name: getattr(view, name) for name in _LOOKS} | looks
+        lines.append(call_text("view = NetworkView", ["net"], looks))
+        if self.comparison is not None:
+            lines += ["comparison = net.compare(other)", "unique = {"]
+            lines += [f"    {key!r}: comparison.{part}," for key, part in self.unique.items()]
+            lines += ["}", "view.highlight(edges=unique)"]
+        return "\n".join([*lines, "view"])

@@ -286,3 +286,29 @@ def test_a_burst_of_changes_ends_on_the_last(explorer):
     assert (shown.null, shown.alpha, shown.correction) == (explorer.null, 0.02, explorer.correction)
     assert explorer.view.network is shown
     assert explorer.pair.description.splitlines()[-1].startswith(f"The {explorer.null} null")
+
+
+def test_the_code_redraws_the_comparison_and_the_labels(votes):
+    explorer = ProjectionExplorer(votes.data, opposing=OPPOSING, compare=MIXTURE)
+    explorer.view.show_labels = False
+    names = {"data": votes.data}
+    exec(explorer.code, names)
+    names["view"].height = explorer.view.height
+    assert f"only {MIXTURE}" in names["view"].picture().svg
+    assert names["view"].picture().svg == explorer.view.picture().svg
+
+
+def test_nodes_selected_after_a_link_replace_it(explorer):
+    explorer.view.selected_edge = tuple(explorer.network.edges.loc[0, ["source", "target"]])
+    pair = explorer.view.selected = tuple(explorer.data.agents[[20, 31]])
+    assert (explorer.pair.table.index.name, explorer.pair.table.columns.name) == pair
+    assert explorer.selected_edges[["source", "target"]].isin(pair).any(axis=1).all()
+
+
+def test_controls_and_words_fit_the_question():
+    davis = bilink.datasets.davis()
+    assert "Structural balance" not in ProjectionExplorer(davis).picture().svg
+    assert PairInspector(davis, null="hypergeometric").controls["combine"].layout.display == "none"
+    assert "No sample is as high" in NullModelLab(model="birg", draws=20)._words.text
+    lab = InfluenceLab()
+    assert f"the AUC is {lab.recovery.auc:.2f}" in lab._score.text
