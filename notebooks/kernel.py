@@ -1,12 +1,12 @@
 """Executing a notebook with papermill, in this interpreter, with no kernel to register."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 import nbformat
 import papermill
 import zmq
-from ipykernel.kernelspec import get_kernel_dict
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
@@ -33,9 +33,12 @@ class _ThisInterpreter(AsyncKernelManager):
 
     @property
     def kernel_spec(self) -> KernelSpec:
-        # Unhushed, the kernel logs its shutdown as an error, and its debugger warns on start.
-        spec = get_kernel_dict(extra_arguments=["--log-level=CRITICAL"])
-        return KernelSpec(**spec, env={"PYDEVD_DISABLE_FILE_VALIDATION": "1"})
+        # Older ipykernels load a debugger on import, here and in the kernel, and it warns.
+        os.environ.setdefault("PYDEVD_DISABLE_FILE_VALIDATION", "1")
+        from ipykernel.kernelspec import get_kernel_dict
+
+        quiet = ["--log-level=CRITICAL"]  # or the kernel logs its own shutdown as an error
+        return KernelSpec(**get_kernel_dict(extra_arguments=quiet))
 
 
 def execute(

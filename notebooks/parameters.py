@@ -31,7 +31,7 @@ Correction: TypeAlias = str
 RESULTS_FOLDER = "save_to"  # the one parameter that the runner sets itself
 _UNSET = ("", "null", "None")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_DATE = re.compile(r"\d{4}(Q[1-4]|-\d\d?(-\d\d?)?)?")
+_DATE = re.compile(r"\d{4}(-\d\d){0,2}")
 
 
 def as_names(value: object) -> list[str]:

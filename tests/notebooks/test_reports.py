@@ -41,7 +41,7 @@ def real(tmp_path_factory, shared):
     eba = {"agent": "Bank_name", "event": "Country,Exposure", "weight": "Total_Amount"}
     un = {"agent": "country", "event": "rcid", "type": "vote", "time": "date", "opposing": "yes,no"}
     un |= {"event_attributes": str(data / "un_votes/un_roll_calls.csv.gz"), "start": 2010}
-    nepse = {"agent": "broker", "day": "date", "security": "symbol", "start": "2022Q2"}
+    nepse = {"agent": "broker", "day": "date", "security": "symbol", "start": "2022-04"}
     years = {"negative": "clip", "start": 2007, "draws": 50}
     runs = {
         "seimas": run("politics", "seimas/original", end="2008-12-23", min_voters=71),
