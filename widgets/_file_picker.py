@@ -7,6 +7,7 @@ from typing import Any
 import ipywidgets
 
 import bilink
+from bilink.data.cells import MAX_TYPES
 from bilink.widgets._controls import (
     Prose,
     button,
@@ -21,7 +22,6 @@ from bilink.widgets._controls import (
 from bilink.widgets._panel import Panel
 from bilink.widgets._transfer import Upload
 
-MOST_TYPES = 100
 _NONE = [("(none)", None)]
 _ALL_ARE_LINKS = "(every value is a link)"
 _SHAPES = [
@@ -81,7 +81,7 @@ class FilePicker(Panel):
         types = frame[settings.type].dropna().unique().tolist() if settings.type in frame else []
         cells = (f"{name} = {value}" for name, (value,) in frame.iloc[:1, :8].items())
         note = f"{len(frame):,} rows. The first: {'; '.join(cells)}" if len(frame) else "No rows."
-        return lambda: self._offer(note, list(frame), types if len(types) <= MOST_TYPES else [])
+        return lambda: self._offer(note, list(frame), types if len(types) <= MAX_TYPES else [])
 
     def _offer(self, note: str, columns: list[Any], types: list[Any]) -> None:
         self._note.show(note)

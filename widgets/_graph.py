@@ -61,11 +61,6 @@ def flat_index(labels: Iterable[Hashable]) -> pd.Index:
     return pd.Index(list(labels), dtype=object, tupleize_cols=False)
 
 
-def listed(labels: Any) -> list[Hashable]:
-    """Several labels, or one, as a list."""
-    return list(labels) if pd.api.types.is_list_like(labels) else [labels]
-
-
 def locate(index: pd.Index, labels: Iterable[Hashable], what: str = "nodes") -> NDArray[np.intp]:
     """The positions of labels, refusing unknown ones."""
     wanted = flat_index(labels)

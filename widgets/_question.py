@@ -24,8 +24,8 @@ _OPTIONS: dict[str, tuple[str, tuple[Any, ...]]] = {
 _ABOUT_TYPES = ("presence", "preferences", "combine")
 
 
-def nulls_for(data: bilink.Bipartite) -> list[str]:
-    return [name for name, null in bilink.NULLS.items() if data.kind in null.kinds]
+def nulls_for(kind: str) -> list[str]:
+    return [name for name, null in bilink.NULLS.items() if kind in null.kinds]
 
 
 def usual_null(data: bilink.Bipartite) -> str:
@@ -63,7 +63,7 @@ class Question:
         read_signs(data, opposing, signed)
         self._data = data
         self._fixed = {name: value for name, value in options.items() if name not in _OPTIONS}
-        offer(self.controls["null"], named(nulls_for(data)), null)
+        offer(self.controls["null"], named(nulls_for(data.kind)), null)
         usual = {name: value for n in bilink.NULLS.values() for name, value in n.options.items()}
         for name, (_, values) in _OPTIONS.items():
             value = options.get(name, usual[name])

@@ -24,6 +24,7 @@ from bilink.widgets._controls import (
     toolbar,
 )
 from bilink.widgets._panel import Panel, Rows, Setting
+from bilink.widgets._question import nulls_for
 from bilink.widgets.charts._parts import counted, words
 from bilink.widgets.layout import network_layout
 from bilink.widgets.network_view import NetworkView
@@ -83,7 +84,6 @@ class InfluenceLab(Panel):
         chance["continuous_update"] = False
         levels = sorted({0.34, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, concentration or 1})
         last_step = max(n_nodes - 1, 0)
-        nulls = [name for name, entry in bilink.NULLS.items() if "typed" in entry.kinds]
         simulation = {
             "n_events": ipywidgets.IntSlider(
                 min=10, max=MOST_EVENTS, step=10, description="Events", continuous_update=False
@@ -100,7 +100,7 @@ class InfluenceLab(Panel):
         testing = {
             "spread": menu("Spreads through", _SPREADS),
             "seed": ipywidgets.IntText(description="Seed"),
-            "null": menu("Null", named(nulls)),
+            "null": menu("Null", named(nulls_for("typed"))),
             **threshold_controls(),
         }
         playback = {

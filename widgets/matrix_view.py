@@ -8,7 +8,8 @@ import traitlets
 
 from bilink import Bipartite, Model
 from bilink._checks import check_choice
-from bilink.widgets._graph import listed, locate
+from bilink.data.labels import as_list
+from bilink.widgets._graph import locate
 from bilink.widgets._matrix_picture import Axis, matrix_picture
 from bilink.widgets._matrix_scene import OPACITY_POWER, make_orderings, make_panels
 from bilink.widgets._picture import Picture
@@ -109,7 +110,7 @@ class MatrixView(View):
     def _check_selected(self, proposal: Any) -> tuple[Hashable, ...]:
         axis = proposal["trait"].name.removeprefix("selected_")
         index = getattr(self._data, axis)
-        return tuple(index[locate(index, listed(proposal["value"]), axis)].unique().tolist())
+        return tuple(index[locate(index, as_list(proposal["value"]), axis)].unique().tolist())
 
     @traitlets.observe("selected_agents", "selected_events")
     def _send_selection(self, _: object) -> None:

@@ -12,9 +12,10 @@ from scipy.spatial import KDTree
 
 from bilink._checks import check_choice, listing
 from bilink.data.attributes import name_column
+from bilink.data.labels import as_list
 from bilink.widgets import palette
 from bilink.widgets._columns import default_color, encode_columns
-from bilink.widgets._graph import Graph, flat_index, listed, locate, read_graph
+from bilink.widgets._graph import Graph, flat_index, locate, read_graph
 from bilink.widgets._network_picture import Drawing, network_picture, positive_color
 from bilink.widgets._picture import Picture
 from bilink.widgets._view import View, as_text, front_end, narrow, pack
@@ -150,7 +151,7 @@ class NetworkView(View):
             named = isinstance(given, Mapping)
             items: Any = given.items() if isinstance(given, Mapping) else [("", given)]
             for place, (name, members) in enumerate(items):
-                labels = listed(members) if kind == "nodes" else _ends(members)
+                labels = as_list(members) if kind == "nodes" else _ends(members)
                 if named or labels:
                     color = _GROUP_COLORS[place % len(_GROUP_COLORS)]
                     style = {
@@ -293,7 +294,7 @@ class NetworkView(View):
     @traitlets.validate("selected")
     def _check_selected(self, proposal: Any) -> tuple[Hashable, ...]:
         index = self._graph.nodes.index
-        return tuple(index[locate(index, listed(proposal["value"]))].unique().tolist())
+        return tuple(index[locate(index, as_list(proposal["value"]))].unique().tolist())
 
     @traitlets.validate("selected_edge")
     def _check_edge(self, proposal: Any) -> Edge | None:
@@ -338,7 +339,7 @@ def _ends(edges: Any) -> list[Hashable]:
     """Source, target, source, target, ... of pairs, or of an edge table."""
     if isinstance(edges, pd.DataFrame):
         edges = zip(edges["source"], edges["target"], strict=True)
-    pairs = [listed(edge) for edge in edges]
+    pairs = [as_list(edge) for edge in edges]
     if any(len(pair) != 2 for pair in pairs):
         raise ValueError("An edge must be a pair of labels, (source, target).")
     return [label for pair in pairs for label in pair]

@@ -187,7 +187,7 @@ class ProjectionExplorer(Panel):
     ) -> None:
         with self._together():
             self._question.reset(data, null or usual_null(data), **options)
-            offer(self.controls["compare"], [("nothing", None), *named(nulls_for(data))])
+            offer(self.controls["compare"], [("nothing", None), *named(nulls_for(data.kind))])
             self._data, self._reading = data, reading
 
     def _settings(self) -> dict[str, Any]:

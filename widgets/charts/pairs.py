@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 import bilink
+from bilink.models import totals
 from bilink.widgets import palette
 from bilink.widgets.charts._parts import (
     SIGN_COLORS,
@@ -44,10 +45,7 @@ def degrees(data: bilink.Bipartite, *, title: str = "Activity") -> Chart:
     >>> chart = degrees(bilink.datasets.davis())
     """
     expect(data, bilink.Bipartite, _DATA)
-    layers = {
-        "agent": np.diff(data.matrix.indptr),
-        "event": np.bincount(data.matrix.indices, minlength=data.shape[1]),
-    }
+    layers = dict(zip(("agent", "event"), totals.degrees(data.matrix), strict=True))
     panels = [
         columns(histogram(links), f"Links per {layer}", f"{layer.capitalize()}s", color)
         for (layer, links), color in zip(layers.items(), palette.CATEGORIES, strict=False)

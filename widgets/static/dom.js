@@ -14,6 +14,12 @@ export function button(text, label, click) {
   return element("button", { type: "button", title: label, "aria-label": label, click }, text);
 }
 
+export function saveFile(blob, name) {
+  const href = URL.createObjectURL(blob);
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 export const formatCount = (number) => number.toLocaleString("en-US");
 export const counted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

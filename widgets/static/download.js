@@ -1,4 +1,4 @@
-import { button, element } from "./dom.js";
+import { button, element, saveFile } from "./dom.js";
 
 function render({ model, el }) {
   const choices = model.get("names").map((name) => new Option(name));
@@ -12,10 +12,7 @@ function render({ model, el }) {
   function save(answer, buffers) {
     if (answer.view !== view) return;
     message.textContent = answer.error ?? "";
-    if (answer.error) return;
-    const href = URL.createObjectURL(new Blob(buffers));
-    element("a", { href, download: answer.name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    if (!answer.error) saveFile(new Blob(buffers), answer.name);
   }
   model.on("msg:custom", save);
   return () => model.off("msg:custom", save);

@@ -1,7 +1,7 @@
 // Legends on the page and in saved figures. An entry is {text} with, for its symbol, a `color` and
 // either a `dash` or a `shape`; one with `choose` is a button.
 
-import { element, shorten } from "./dom.js";
+import { element, saveFile, shorten } from "./dom.js";
 import { CanvasPainter, SvgPainter, textWidth } from "./painter.js";
 
 const PAPER = { ink: "#22262b", faint: "#646b75", paper: "#ffffff" };
@@ -51,7 +51,5 @@ export async function saveFigure(
     if (side) paintSymbol(painter, x + side / 2, y, entry);
     painter.text(x + side + 4, y, text, { color: side ? PAPER.ink : PAPER.faint });
   }
-  const href = URL.createObjectURL(await painter.blob());
-  element("a", { href, download: `${name}.${format}` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  saveFile(await painter.blob(), `${name}.${format}`);
 }
