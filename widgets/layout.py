@@ -3,6 +3,9 @@
 Lengths are in node spacings: no two linked nodes end up much nearer than 1.
 """
 
+from collections.abc import Hashable, Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import rustworkx
@@ -11,9 +14,11 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 
-from bilink.widgets._graph import Graph, read_graph
+from bilink._checks import listing
+from bilink.widgets._graph import Graph, flat_index, read_graph
 
 Floats = NDArray[np.float64]
+Positions = pd.DataFrame | Mapping[Hashable, Any]
 
 ASPECT = 1.6
 MOST_SPRUNG_NODES = 700  # the spring layout is quadratic, so larger components are coarsened
@@ -53,11 +58,32 @@ def arrange(graph: Graph, seed: int) -> Floats:
         for part in parts:
             xy[part] = _shape(springs, part, rng)
         _pack(xy, parts, repelled)
-    xy[~graph.linked] = strip_below(xy[linked], int((~graph.linked).sum()))
+    xy[~graph.linked] = _strip_below(xy[linked], int((~graph.linked).sum()))
     return xy
 
 
-def strip_below(placed: Floats, count: int) -> Floats:
+def as_given(graph: Graph, positions: Positions) -> Floats:
+    """Coordinates from a frame or a dict; nodes that it leaves out wait in a strip below."""
+    if isinstance(positions, Mapping):
+        rows = [list(place) for place in positions.values()]
+        positions = pd.DataFrame(rows, index=flat_index(positions)).rename(columns={0: "x", 1: "y"})
+    if not isinstance(positions, pd.DataFrame) or not {"x", "y"} <= {*positions.columns}:
+        raise TypeError("positions must be a frame with columns x and y, or a dict of (x, y).")
+    row = positions.index.get_indexer(graph.nodes.index)
+    xy = np.zeros((len(row), 2))
+    known = row >= 0
+    xy[known] = positions[["x", "y"]].to_numpy(float)[row[known]]
+    if not np.isfinite(xy).all():
+        raise ValueError("positions must be finite; leave out the nodes that have none.")
+    if len(row) and not known.any():
+        raise ValueError(
+            f"positions has none of this network's labels, such as {listing(graph.nodes.index, 3)}."
+        )
+    xy[~known] = _strip_below(xy[known], int((~known).sum()))
+    return xy
+
+
+def _strip_below(placed: Floats, count: int) -> Floats:
     """A grid for `count` more nodes under the placed ones, adding at most a sixth to the height."""
     corners = placed if len(placed) else np.zeros((1, 2))
     low, high = corners.min(axis=0), corners.max(axis=0)

@@ -15,14 +15,13 @@ from bilink.data.attributes import name_column
 from bilink.data.labels import as_list
 from bilink.widgets import palette
 from bilink.widgets._columns import default_color, encode_columns
-from bilink.widgets._graph import Graph, flat_index, locate, read_graph
+from bilink.widgets._graph import Graph, locate, read_graph
 from bilink.widgets._network_picture import Drawing, network_picture, positive_color
 from bilink.widgets._picture import Picture
 from bilink.widgets._view import View, as_text, front_end, narrow, pack
-from bilink.widgets.layout import arrange, strip_below
+from bilink.widgets.layout import Positions, arrange, as_given
 
 Edge = tuple[Hashable, Hashable]
-Positions = pd.DataFrame | Mapping[Hashable, Any]
 
 MOST_LABELLED_NODES = 60
 _GROUP_COLORS = [palette.CATEGORIES[index] for index in (2, 1, 3, 6, 4, 5, 0, 7)]
@@ -83,7 +82,7 @@ class NetworkView(View):
         if network is not None:
             for name, column in {"color": color, "size": size, "label": label}.items():
                 check_choice(name, column or "", ["", *map(str, graph.nodes.columns)])
-        xy = arrange(graph, seed) if positions is None else _given(graph, positions)
+        xy = arrange(graph, seed) if positions is None else as_given(graph, positions)
         self._label, self._seed, self._revision = label, seed, 0
         self._wanted = {"color": color, "size": size}
         self._graph = read_graph(None)
@@ -101,7 +100,7 @@ class NetworkView(View):
         """Swap in another network. Nodes that stay keep their places, and stay selected."""
         graph = read_graph(network)
         keep = keep_positions and graph.nodes.index.isin(self._graph.nodes.index).any()
-        xy = _given(graph, self.positions) if keep else arrange(graph, self._seed)
+        xy = as_given(graph, self.positions) if keep else arrange(graph, self._seed)
         if len(self._graph.nodes):
             self._wanted = {"color": self.color, "size": self.size}
         if not keep or self._moved:
@@ -122,7 +121,7 @@ class NetworkView(View):
 
     @positions.setter
     def positions(self, positions: Positions) -> None:
-        self._place(_given(self._graph, positions))
+        self._place(as_given(self._graph, positions))
         self._parked = []
 
     @property
@@ -343,27 +342,6 @@ def _ends(edges: Any) -> list[Hashable]:
     if any(len(pair) != 2 for pair in pairs):
         raise ValueError("An edge must be a pair of labels, (source, target).")
     return [label for pair in pairs for label in pair]
-
-
-def _given(graph: Graph, positions: Positions) -> NDArray[np.float64]:
-    """Coordinates from a frame or a dict; nodes that it leaves out wait in a strip below."""
-    if isinstance(positions, Mapping):
-        rows = [list(place) for place in positions.values()]
-        positions = pd.DataFrame(rows, index=flat_index(positions)).rename(columns={0: "x", 1: "y"})
-    if not isinstance(positions, pd.DataFrame) or not {"x", "y"} <= {*positions.columns}:
-        raise TypeError("positions must be a frame with columns x and y, or a dict of (x, y).")
-    row = positions.index.get_indexer(graph.nodes.index)
-    xy = np.zeros((len(row), 2))
-    known = row >= 0
-    xy[known] = positions[["x", "y"]].to_numpy(float)[row[known]]
-    if not np.isfinite(xy).all():
-        raise ValueError("positions must be finite; leave out the nodes that have none.")
-    if len(row) and not known.any():
-        raise ValueError(
-            f"positions has none of this network's labels, such as {listing(graph.nodes.index, 3)}."
-        )
-    xy[~known] = strip_below(xy[known], int((~known).sum()))
-    return xy
 
 
 def _spacing(xy: NDArray[np.float64]) -> float | None:

@@ -282,3 +282,21 @@ def test_a_dense_networks_png_is_that_of_vega_without_stroking_each_link(monkeyp
     quick, slow = (np.array(Image.open(io.BytesIO(png)).reduce(8), float) for png in (quick, slow))
     assert stroked == [0]
     assert np.abs(quick - slow).mean() < 0.15 * (255 - slow).mean()
+
+
+def test_joined_charts_keep_their_own_colours():
+    def fills(chart):
+        svg = vl_convert.vegalite_to_svg(chart.to_dict())
+        return re.findall(r'aria-roledescription="bar"[^>]* fill="(#\w+)"', svg)
+
+    first, second = gallery()["balance"], gallery()["components"]
+    assert len(set(fills(second))) > 2
+    assert fills(first | second) == fills(first & second) == fills(first) + fills(second)
+
+
+def test_the_network_takes_positions_as_the_view_does():
+    graph = nx.path_graph(3)
+    nodes = rows_with(charts.network(graph, positions={n: (n, 0) for n in graph}), "size")
+    assert nodes["x"].tolist() == [0, 280, 560]
+    with pytest.raises(ValueError, match="finite"):
+        charts.network(graph, positions=dict.fromkeys(graph, (np.nan, 0)))

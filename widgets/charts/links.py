@@ -10,7 +10,7 @@ import pandas as pd
 import bilink
 from bilink.data.attributes import known_names
 from bilink.widgets import palette
-from bilink.widgets._graph import locate, read_graph
+from bilink.widgets._graph import read_graph
 from bilink.widgets.charts._parts import (
     DASHES,
     SIGN_COLORS,
@@ -35,7 +35,7 @@ from bilink.widgets.charts._parts import (
     words,
 )
 from bilink.widgets.charts.theme import INK
-from bilink.widgets.layout import arrange
+from bilink.widgets.layout import Positions, arrange, as_given
 
 MOST_LINKS = 25_000
 MOST_GROUPS = 16
@@ -50,7 +50,7 @@ def network(
     color: Hashable = None,
     size: Hashable = None,
     colors: Mapping[Hashable, str] | None = None,
-    positions: pd.DataFrame | None = None,
+    positions: Positions | None = None,
     seed: int = 0,
     title: str = "Validated network",
 ) -> Chart:
@@ -65,12 +65,7 @@ def network(
     if graph.nodes.empty:
         return notice("No nodes", title, graph.simulated)
     shown = graph.linked if graph.linked.any() else ~graph.linked
-    if positions is None:
-        xy = arrange(graph, seed)
-    else:
-        xy = np.zeros((len(shown), 2))
-        places = locate(positions.index, graph.nodes.index[shown], "positions")
-        xy[shown] = positions[["x", "y"]].to_numpy(float)[places]
+    xy = arrange(graph, seed) if positions is None else as_given(graph, positions)
     xy = xy - xy[shown].min(axis=0)
     xy = np.round(xy / (max(xy[shown].max(axis=0) / (560, 420)) or 1), 1)
     width, height = xy[shown].max(axis=0) + 24

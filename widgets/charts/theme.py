@@ -15,6 +15,10 @@ MIME_TYPE = "application/vnd.vegalite.v5+json"  # JupyterLab draws no later vers
 INK = "currentColor"  # drawn as SVG, text takes the colour of the page, light or dark
 FAINT = "#7d848d"
 
+# Joined charts would share these scales, and one would take the other's colours.
+_OWN_LEGENDS: dict[str, Any] = dict.fromkeys(
+    ("color", "fill", "stroke", "strokeDash", "shape", "size", "opacity"), "independent"
+)
 _LABELS = {"labelColor": INK, "labelFontSize": 11, "labelLimit": 200}
 _TITLES = {"titleColor": INK, "titleFontSize": 12, "titleFontWeight": "normal"}
 THEME: dict[str, Any] = {
@@ -93,10 +97,10 @@ class _Offline:
         return offline(cast(Any, super()).__add__(other))
 
     def __and__(self, other: Any) -> Any:
-        return offline(cast(Any, super()).__and__(other))
+        return offline(alt.vconcat(cast(Any, self), other).resolve_scale(**_OWN_LEGENDS))
 
     def __or__(self, other: Any) -> Any:
-        return offline(cast(Any, super()).__or__(other))
+        return offline(alt.hconcat(cast(Any, self), other).resolve_scale(**_OWN_LEGENDS))
 
     def facet(self, *args: Any, **kwargs: Any) -> Any:
         return offline(cast(Any, super()).facet(*args, **kwargs))
