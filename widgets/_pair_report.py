@@ -87,6 +87,7 @@ def plain_words(detail: bilink.PairDetail) -> list[str]:
     n_events, paragraphs = counted(int(detail.table.to_numpy().sum()), "event"), []
     for test in detail.tests.to_dict("records"):
         positive, observed = test["sign"] > 0, test["observed"]
+        often = _how_often(test["log10_p"])
         if detail.tests["observed"].dtype.kind == "f":
             seen, extreme = f"have a score of {observed:.3g}", "a score this extreme"
         else:
@@ -96,11 +97,11 @@ def plain_words(detail: bilink.PairDetail) -> list[str]:
                 f"where chance expects {test['expected']:,.1f}"
             )
             extreme = f"a count this {'high' if positive or detail.typed else 'low'}"
-            if detail.distribution.empty:  # the p-value is not the tail of this one count
-                extreme = "evidence this strong"
+            if detail.distribution.empty:  # a sampled or combined p-value errs on the high side
+                extreme, often = "evidence this strong", often.replace("about", "at most about")
         paragraphs.append(
             f"For a {'positive' if positive else 'negative'} link: {pair} {seen}. Chance alone "
-            f"gives {extreme} {_how_often(test['log10_p'])} (p = {p_text(test['log10_p'])})."
+            f"gives {extreme} {often} (p = {p_text(test['log10_p'])})."
         )
     caveat = "Each p-value is for this pair alone, before any correction for testing many pairs."
     return [*paragraphs, f"{detail.description.splitlines()[-1]} {caveat}"]

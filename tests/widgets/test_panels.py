@@ -312,3 +312,9 @@ def test_controls_and_words_fit_the_question():
     assert "No sample is as high" in NullModelLab(model="birg", draws=20)._words.text
     lab = InfluenceLab()
     assert f"the AUC is {lab.recovery.auc:.2f}" in lab._score.text
+
+
+def test_the_inspector_gives_a_sampling_floor_as_a_bound():
+    data = bilink.Bipartite.from_matrix(np.kron(np.eye(3), np.ones((2, 20))))
+    words = PairInspector(data, null="fixed-degrees", draws=1_000)._words.text
+    assert "at most about once in 1,000 times" in words
