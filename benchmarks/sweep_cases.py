@@ -180,11 +180,11 @@ STUDIES = {
     "Rolling.to_frame": lambda x: x.rolling.to_frame,
     "RollingTests.validate": lambda x: x.rolling.validate,
     "RollingTests.pair": lambda x: call(x.rolling.pair, *x.votes.agents[:2]),
-    "switching_study": lambda x: call(bilink.switching_study, *x.parliament),
+    "switching_study": lambda x: call(bilink.switching_study, *x.long_term),
     "SwitchingStudy.window_data": lambda x: call(x.switching.window_data, 0, 0),
     "SwitchingStudy.network": lambda x: call(x.switching.network, 0, 0),
     "watch_list": lambda x: call(bilink.watch_list, *x.parliament),
-    "watch_backtest": lambda x: call(bilink.watch_backtest, *x.parliament),
+    "watch_backtest": lambda x: call(bilink.watch_backtest, *x.long_term),
 }
 
 

@@ -34,6 +34,12 @@ class Simulated:
     def parliament(self):
         return bilink.datasets.parliament(self.seed, n_events=1500 * self.scale)
 
+    @cached_property
+    def long_term(self):
+        """The switches scale, and so do the events between the first and the last 450."""
+        sizes = {"n_events": 900 + 1000 * self.scale, "n_switchers": 4 * self.scale}
+        return self.parliament if self.real else bilink.datasets.parliament(self.seed, **sizes)
+
     @property
     def votes(self):
         return self.parliament.data

@@ -10,6 +10,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -125,12 +126,12 @@ def try_all_under_a_cap(folder):
 
 
 @pytest.fixture(scope="module")
-def capped(tmp_path_factory):
+def capped():
     if sys.platform != "linux":
         pytest.skip("only Linux enforces a cap on address space")
     environment = {k: v for k, v in os.environ.items() if k != "BILINK_MEMORY_LIMIT_GB"}
     environment["MALLOC_ARENA_MAX"] = "2"  # or each thread reserves addresses of its own
-    command = [sys.executable, __file__, tmp_path_factory.mktemp("limits")]
+    command = [sys.executable, __file__]
     done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
@@ -172,4 +173,5 @@ def test_a_network_too_large_for_networkx_can_still_be_saved(tmp_path, monkeypat
 
 
 if __name__ == "__main__":
-    print(json.dumps(try_all_under_a_cap(Path(sys.argv[1]))))
+    with tempfile.TemporaryDirectory() as scratch:
+        print(json.dumps(try_all_under_a_cap(Path(scratch))))

@@ -19,7 +19,7 @@ from bilink.data.labels import matching_columns
 from bilink.data.layout import ROWS_EXAMINED, find_header, find_separator, names_found, split_lines
 
 _WIDEST_FOR_ARROW = 2000
-_FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?$")
+_FRACTION = re.compile(r"-?\d*[.,]0*[1-9]\d*(e-?\d+)?$")  # a sign of values that hardly repeat
 _SAMPLE = 1 << 21  # bytes
 
 
