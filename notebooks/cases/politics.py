@@ -195,7 +195,7 @@ def on_switching(study: SwitchingStudy) -> Finding:
     curves = study.curves.pivot(index="offset", columns="curve", values="log10_p")
     old, new = curves["switcher-old"], curves["switcher-new"]
     moves = [
-        f"from {curve.iloc[0]:.1f} to {curve.iloc[-1]:.1f} with the {side} party"
+        f"from {curve.iloc[0]:z.1f} to {curve.iloc[-1]:z.1f} with the {side} party"
         for side, curve in (("old", old), ("new", new))
         if curve.notna().all()
     ]
