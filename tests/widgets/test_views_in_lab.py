@@ -269,3 +269,12 @@ def test_the_slider_needs_no_kernel(chromium):
         page.get_by_label("Significance").press("End")
         expect(page.get_by_role("status")).to_have_text("80 nodes · 4 links")
         assert (pixels(page)[..., 3] > 0).sum() < ink.sum() / 3
+
+
+def test_a_highlight_brings_out_hidden_unlinked_nodes(lab):
+    page = lab.run(SQUARE)
+    painted(page)
+    lab.execute("view.show(nx.Graph({0: [1], 2: [], 3: [], 4: []}), keep_positions=False)")
+    lab.execute("view.show_unlinked = False; view.highlight(edges={'missed': [(2, 4)]})")
+    expect(page.locator(".bilink-legend")).to_contain_text("2 unlinked nodes")
+    assert coloured(page, palette.CATEGORIES[2]).any()
