@@ -15,7 +15,19 @@ if TYPE_CHECKING:
     from bilink.notebooks.batch import Outcome
 
 
-@click.command()
+class _Report(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.BadParameter:
+            raise
+        except click.UsageError as error:
+            example = "-p file votes.csv -p opposing yes,no"
+            hint = f"Give each parameter as -p KEY VALUE, as in: {example}"
+            raise click.UsageError(f"{error.format_message()}\n{hint}", ctx) from None
+
+
+@click.command(cls=_Report)
 @click.argument("name", required=False)
 @click.option(
     "-p",

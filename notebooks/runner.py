@@ -19,7 +19,7 @@ from bilink._checks import TooLargeError, address_space_fault
 from bilink._files import replacing
 from bilink.notebooks.catalogue import Template, find_template
 from bilink.notebooks.export import chart_library, to_html
-from bilink.notebooks.kernel import execute
+from bilink.notebooks.kernel import ReportError, execute
 from bilink.notebooks.parameters import check
 from bilink.notebooks.results import SUMMARY, read_summary, results_folder, write_summary
 
@@ -44,13 +44,16 @@ class Run:
         with replacing(self.page) as page, tempfile.TemporaryDirectory(dir=page.parent) as scratch:
             results = Path(scratch)
             Thread(target=chart_library).start()  # takes a second, which the kernel's start hides
-            notebook = execute(
-                self.template.path,
-                self.parameters,
-                folder=results if self.template.shipped else self.template.path.parent,
-                results=results if self.template.saves_results else None,
-                progress=progress,
-            )
+            try:
+                notebook = execute(
+                    self.template.path,
+                    self.parameters,
+                    folder=results if self.template.shipped else self.template.path.parent,
+                    results=results if self.template.saves_results else None,
+                    progress=progress,
+                )
+            except ReportError as error:
+                raise ReportError(f"{error}{self._default_at_fault(str(error))}") from None
             nbformat.write(notebook, results / self.template.path.name)
             found = read_summary(results) if (results / SUMMARY).exists() else {}
             names = sorted({path.name for path in results.iterdir()} | {SUMMARY})
@@ -65,6 +68,13 @@ class Run:
                 if path.name not in names:
                     path.unlink()
         return summary
+
+    def _default_at_fault(self, message: str) -> str:
+        """Name the parameter behind a missing column that the user never asked for."""
+        for name, parameter in self.template.parameters.items():
+            if name not in self.parameters and f"no column {parameter.default!r}" in message:
+                return f" Set the parameter {name} to {parameter.help}."
+        return ""
 
     def _record(self) -> dict[str, Any]:
         declared = self.template.parameters

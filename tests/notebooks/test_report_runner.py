@@ -207,3 +207,17 @@ def test_shipped_notebooks_have_short_cells_and_no_outputs(name):
         if cell.cell_type == "code":
             assert not cell.outputs and cell.execution_count is None
             assert len(cell.source.splitlines()) <= 12 or cell.metadata.tags == ["parameters"]
+
+
+@pytest.mark.parametrize("slip", ["in.csv", "--file in.csv", "-p file=in.csv", "-p opposing a b"])
+def test_other_ways_to_give_a_parameter_are_shown_the_right_one(slip):
+    result = bilink_command("report", "politics", *slip.split())
+    assert result.exit_code == 2 and "-p KEY VALUE, as in: -p file" in result.stderr
+
+
+def test_a_missing_default_column_names_its_parameter(folder):
+    parameters = 'agent = "member"  # the column of members'
+    reading = "import bilink; bilink.read('in.csv', agent, 'bill')"
+    (folder / "in.csv").write_text("who,bill\nAnn,1\n", encoding="utf-8")
+    result = bilink_command("report", write_notebook(folder / "read.ipynb", parameters, reading))
+    assert "Set the parameter agent to the column of members." in result.stderr
