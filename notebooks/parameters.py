@@ -24,6 +24,7 @@ Date: TypeAlias = str | int | None
 Names: TypeAlias = list[str] | str | None
 Count: TypeAlias = int
 Amount: TypeAlias = float | None
+Flag: TypeAlias = bool | None
 Level: TypeAlias = float
 Null: TypeAlias = str | None
 Correction: TypeAlias = str
@@ -72,6 +73,7 @@ _READERS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "float": ("a number", _number(float, lambda value: True)),
     "bool": ("true or false", lambda text: _TRUTH[text.lower()]),
 }
+_READERS["Flag"] = _READERS["bool"]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,15 +11,38 @@ import pandas as pd
 import bilink
 from bilink import Bipartite, Network
 from bilink._checks import listing
+from bilink.data.attributes import known_names
 from bilink.data.labels import find_column
+from bilink.data.readers import attribute_table
 from bilink.notebooks.article import Finding
-from bilink.notebooks.parameters import Date, File, Names, as_names
+from bilink.notebooks.parameters import Date, File, Flag, Names, Text, as_names
 from bilink.notebooks.wording import count, join, p_value, percent, some
 from bilink.widgets._graph import MOST_EDGES, MOST_NODES
 
 MIXTURE = "hypergeometric-binomial"
 _NULL_NAMES = {MIXTURE: "mixture", "bicm": "BiCM"}
 ALPHAS = (1e-10, 1e-8, 1e-6, 1e-4, 1e-2, 0.1)
+
+
+class Saved(NamedTuple):
+    """How a file was saved, where the readers cannot tell."""
+
+    encoding: Text = None
+    sheet: Text = None
+    sep: Text = None
+    decimal: Text = None
+    dayfirst: Flag = None
+
+    def options(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value is not None}
+
+    def attributes(self, file: File, ids: Names = None) -> Any:
+        """A table of attributes, taken to be saved like the main file."""
+        encoding = self.encoding or "utf-8"
+        return attribute_table(file, ids, encoding=encoding, decimal=self.decimal)
+
+
+PLAIN = Saved()
 
 
 def refuse_without_file(file: object, **parameters: object) -> None:
@@ -109,7 +132,7 @@ def type_shares(data: Bipartite) -> str:
 
 def agent_names(attributes: pd.DataFrame, labels: Any) -> list[str]:
     """Agents as a reader knows them: by their `name` and `party`, if they have them."""
-    names = attributes["name"].dropna().to_dict() if "name" in attributes else {}
+    names = known_names(attributes)
     party = attributes["party"].dropna().to_dict() if "party" in attributes else {}
     return [f"{names.get(at, at)}{f' ({party[at]})' if at in party else ''}" for at in labels]
 

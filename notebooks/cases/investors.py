@@ -7,9 +7,9 @@ import pandas as pd
 
 import bilink
 from bilink import Bipartite, Network
-from bilink.data.readers import attribute_table
 from bilink.notebooks.article import Finding
 from bilink.notebooks.cases import common
+from bilink.notebooks.cases.projection import MOST_AGENTS_TO_COMPARE, MOST_CELLS_TO_COMPARE
 from bilink.notebooks.parameters import Date, File, Names, Text, as_names
 from bilink.notebooks.wording import count, percent
 
@@ -30,6 +30,7 @@ def load(
     start: Date = None,
     end: Date = None,
     theta: float = 0.1,
+    saved: common.Saved = common.PLAIN,
     seed: int = 0,
 ) -> tuple[str, Bipartite]:
     """The name and the trading states of the market that the report's parameters describe.
@@ -47,7 +48,7 @@ def load(
     else:
         name, trades = (
             common.source_name(file, where),
-            bilink.read_table(file, text=as_names(agent)),
+            bilink.read_table(file, text=as_names(agent), **saved.options()),
         )
         usual = [column for column in trades if str(column).casefold() == "category"]
         described = [category] if category else usual or None
@@ -63,7 +64,8 @@ def load(
         security=security,
         theta=theta,
         where=where,
-        agent_attributes=attribute_table(attributes, as_names(agent)) if attributes else described,
+        dayfirst=saved.dayfirst,
+        agent_attributes=saved.attributes(attributes, as_names(agent)) if attributes else described,
     )
     return name, common.between(data, start, end)
 
@@ -111,6 +113,29 @@ def on_timing(net: Network, given: Network) -> Finding | None:
         f"The direction of trades alone is enough for {kept} of the links.",
         f"With the shared days given, the test finds {common.links_in_words(given)} in all.",
     )
+
+
+def on_market(data: Bipartite, net: Network, seed: int) -> Finding | None:
+    """What is left of the links once the market as a whole is allowed for."""
+    if net.edges.empty:
+        return None
+    settings: dict[str, Any] = {**net.options, "alpha": net.alpha, "correction": net.correction}
+    shuffled = bilink.project(bilink.shuffle(data, "events", seed), net.null, **settings)
+    conclusion = (
+        f"With each day's states shuffled, the mixture finds {count(len(shuffled.edges), 'link')}, "
+        f"against {len(net.edges):,} in the data"
+    )
+    detail = (
+        "Links that survive shuffling come from trading on the same days, or from days on which "
+        "the whole market leans one way. They do not show that two investors choose alike."
+    )
+    if len(data.agents) <= MOST_AGENTS_TO_COMPARE and np.prod(data.shape) <= MOST_CELLS_TO_COMPARE:
+        strict = bilink.project(data, "typed-bicm-present", **settings)
+        conclusion += (
+            "; the typed BiCM, which allows for who traded and for each day's lean, finds "
+            + common.links_in_words(strict)
+        )
+    return Finding("market", f"{conclusion}.", detail)
 
 
 def on_planted(net: Network) -> Finding | None:

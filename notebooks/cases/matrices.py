@@ -10,7 +10,6 @@ from bilink import Bipartite
 from bilink.data.dates import periods, to_times
 from bilink.data.filters import filter_rows
 from bilink.data.labels import find_column
-from bilink.data.readers import attribute_table
 from bilink.notebooks.cases import common
 from bilink.notebooks.parameters import Date, File, Names, Text, as_names
 
@@ -78,6 +77,7 @@ def load(
     duplicates: str = "error",
     negative: str = "error",
     nouns: Names = None,
+    saved: common.Saved = common.PLAIN,
     seed: int = 0,
 ) -> Matrices:
     """The matrices that the parameters of the `null-models` report describe.
@@ -93,12 +93,13 @@ def load(
     if file and not time and (start or end):
         raise ValueError("start and end need dated rows: set time to the column of years or dates.")
     name = common.source_name(file, where)
-    described = attribute_table(attributes, as_names(agent)) if attributes else color and [color]
+    described = saved.attributes(attributes, as_names(agent)) if attributes else color and [color]
     if file is None:
         name, frame = "Simulated exports", filter_rows(simulated_exports(seed), where)
         agent, event, weight, time, described = "country", "product", "exports", "year", ["region"]
     elif agent and event and weight:
-        frame = bilink.read_table(file, text=[*as_names(agent), *as_names(event)], where=where)
+        ids = [*as_names(agent), *as_names(event)]
+        frame = bilink.read_table(file, text=ids, where=where, **saved.options())
     elif any(columns.values()):
         raise ValueError(
             "For a table with a row per cell, set agent, event and weight. For a matrix, set none "
@@ -106,14 +107,19 @@ def load(
         )
     else:
         matrix = bilink.read_matrix(
-            file, "weighted", where=where, agent_attributes=described, negative=negative
+            file,
+            "weighted",
+            where=where,
+            agent_attributes=described,
+            negative=negative,
+            **saved.options(),
         )
         return Matrices(name, {None: _linked(matrix, words)}, *words)
 
     tables: dict[Any, pd.DataFrame] = {None: frame}
     if time:
-        frame = filter_rows(frame, common.date_filter(time, start, end))
-        times = to_times(frame[find_column(frame, time)])
+        frame = filter_rows(frame, common.date_filter(time, start, end), saved.dayfirst)
+        times = to_times(frame[find_column(frame, time)], saved.dayfirst)
         if times.hasnans:
             raise ValueError(f"Some rows have no {time}. Fill it in, or leave them out with where.")
         years = periods(times, "year") if times.dtype.kind == "M" else times

@@ -38,6 +38,7 @@ def load(
     color: Text = None,
     duplicates: str = "error",
     negative: str = "error",
+    saved: common.Saved = common.PLAIN,
     seed: int = 0,
 ) -> tuple[str, Bipartite]:
     """The name and the contents of a long table, or of a matrix if no columns are named.
@@ -61,6 +62,7 @@ def load(
         "agent_attributes": agent_attributes or own_column,
         "event_attributes": event_attributes,
         "negative": negative,
+        **saved.options(),
     }
     if not any(columns.values()):
         data = bilink.read_matrix(file, kind, **options)

@@ -11,7 +11,7 @@ import bilink
 from bilink import Bipartite
 from bilink._checks import check_choice
 from bilink.data.labels import find_column, matching_columns
-from bilink.data.readers import attribute_table, filter_layers
+from bilink.data.readers import filter_layers
 from bilink.notebooks.cases import common
 from bilink.notebooks.parameters import Date, File, Names, Text, as_names
 from bilink.studies.spells import Spells, SpellTable
@@ -53,6 +53,7 @@ def load(
     where: Text = None,
     start: Date = None,
     end: Date = None,
+    saved: common.Saved = common.PLAIN,
     seed: int = 0,
 ) -> Parliament:
     """The parliament that the parameters of the `politics` report describe.
@@ -73,11 +74,20 @@ def load(
     elif source == "seimas":
         name, (whole, own) = "Seimas of Lithuania", bilink.datasets.seimas(file)
     elif source == "voteview":
-        whole, own = bilink.read_voteview(str(file), members, rollcalls, where=where)
+        whole, own = bilink.read_voteview(
+            str(file),
+            members,
+            rollcalls,
+            where=where,
+            encoding=saved.encoding or "utf-8",
+            dayfirst=saved.dayfirst,
+        )
         name = f"Voteview, {name}"
     else:
         agent, event = as_names(agent), as_names(event)
-        frame = bilink.read_table(str(file), text=[*agent, *event, type], where=where)
+        frame = bilink.read_table(
+            str(file), text=[*agent, *event, type], where=where, **saved.options()
+        )
         whole = Bipartite.from_table(
             frame,
             agent,
@@ -85,13 +95,16 @@ def load(
             type=type,
             time=time,
             absent=common.optional_names(absent),
-            agent_attributes=attribute_table(members, agent),
-            event_attributes=attribute_table(rollcalls, event),
+            agent_attributes=saved.attributes(members, agent),
+            event_attributes=saved.attributes(rollcalls, event),
+            dayfirst=saved.dayfirst,
         )
         own = None
         if columns := matching_columns(frame.columns, party or "party"):
             dates = time if time and matching_columns(frame.columns, time) else None
-            own = bilink.affiliations(frame, agent, event, columns[0], time=dates)
+            own = bilink.affiliations(
+                frame, agent, event, columns[0], time=dates, dayfirst=saved.dayfirst
+            )
         elif party or matching_columns(whole.agent_attributes.columns, "party"):
             described = whole.agent_attributes
             known = pd.concat([frame.iloc[:0], described.iloc[:0]])  # to list both if it is neither
@@ -100,7 +113,7 @@ def load(
             )
 
     if source in ("simulated", "seimas"):
-        whole = whole.with_attributes(attribute_table(members), attribute_table(rollcalls))
+        whole = whole.with_attributes(saved.attributes(members), saved.attributes(rollcalls))
     timeline = Timeline(whole)
     data = timeline.data if source in ("voteview", "table") else filter_layers(timeline.data, where)
     data = common.between(data, start, end).select(min_events_per_agent=1)

@@ -225,3 +225,38 @@ def test_settings_that_cannot_be_meant_are_refused(read, name, parameters, messa
     save(ballots(coin_flips(4, 10)))
     with pytest.raises(ValueError, match=message):
         read(name, **parameters)
+
+
+@pytest.mark.parametrize("name", ["politics", "investors", "null-models", "projection"])
+def test_a_file_from_excel_gives_the_clean_file_s_data(read, name):
+    rng = np.random.default_rng(0)
+    cells = pd.MultiIndex.from_product([["Zo\xe9", *"ABCDEFG"], range(1, 13)], names=["who", "n"])
+    frame = cells.to_frame(index=False).assign(
+        day=lambda rows: pd.Timestamp("2023-12-31") + pd.to_timedelta(rows["n"], "D"),
+        vote=rng.choice(["yes", "no"], 96),
+        bought=rng.integers(0, 9, 96),
+        sold=rng.integers(1, 9, 96),
+    )
+    frame.to_csv("excel.csv", sep=";", encoding="cp1252", date_format="%d/%m/%Y", index=False)
+    parameters = {
+        "politics": {"event": "n", "time": "day"},
+        "investors": {"min_days": 1},
+        "null-models": {"event": "n", "time": "day", "weight": "bought", "draws": 5},
+        "projection": {"event": "n", "time": "day", "type": "vote", "null": "hypergeometric"},
+    }[name] | {"agent": "who", "end": "2024-01-09"}
+    clean = read(name, file=save(frame), **parameters)
+    excel = read(name, file="excel.csv", encoding="cp1252", dayfirst=True, **parameters)
+    assert excel["summary"]["data"]["sha256"] == clean["summary"]["data"]["sha256"]
+    assert excel["summary"]["data"]["shape"] == [8, 9]
+
+
+def test_a_market_that_moves_as_one_is_not_taken_for_ties(read):
+    rng = np.random.default_rng(0)
+    buys = (rng.random((12, 400)) < rng.choice([0.1, 0.9], 400)).ravel()
+    days = pd.MultiIndex.from_product(
+        [range(12), pd.bdate_range("2020", periods=400)], names=["investor", "day"]
+    )
+    frame = days.to_frame(index=False).assign(bought=1 * buys, sold=1 * ~buys)
+    text = read("investors", file=save(frame))["text"]
+    assert "shuffled, the mixture finds 66 links, against 66 in the data" in text
+    assert "lean, finds 0 positive and no negative links" in text
