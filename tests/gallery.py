@@ -35,7 +35,7 @@ def gallery():
         "group_links": charts.group_links(net, "party"),
         "components": charts.components(net, "party", of="community"),
         "balance": charts.balance(net),
-        "comparison": charts.comparison(net.compare(reference.validate()), simulated=True),
+        "comparison": charts.comparison(net.compare(reference.validate())),
         "degrees": charts.degrees(data),
         "type_shares": charts.type_shares(data, "party"),
         "p_values": charts.p_values(tests),

@@ -128,5 +128,6 @@ def test_words_say_what_was_done(tmp_path):
         ):
             assert phrase in text
     assert "yes against no" in net.methods()
+    assert "simulated" in repr(net.compare(net))
     net.save(tmp_path / "net.csv")
     assert pd.read_csv(tmp_path / "net.csv").simulated.all()

@@ -33,6 +33,7 @@ class Comparison:
     shared: pd.DataFrame
     only_first: pd.DataFrame
     only_second: pd.DataFrame
+    simulated: bool
 
     @property
     def jaccard(self) -> float:
@@ -44,6 +45,7 @@ class Comparison:
         return (
             f"Comparison: {len(self.shared):,} links shared, {len(self.only_first):,} only in the "
             f"first, {len(self.only_second):,} only in the second; Jaccard {self.jaccard:.3f}"
+            f"{' (simulated data)' * self.simulated}"
         )
 
 
@@ -105,7 +107,8 @@ class Network:
         in_second = np.isin(keys[0], keys[1], assume_unique=True)
         in_first = np.isin(keys[1], keys[0], assume_unique=True)
         parts = links[0][in_second], links[0][~in_second], links[1][~in_first]
-        return Comparison(*(part.reset_index(drop=True) for part in parts))
+        shared, first, second = (part.reset_index(drop=True) for part in parts)
+        return Comparison(shared, first, second, self.simulated or other.simulated)
 
     def methods(self) -> str:
         """A paragraph for a paper: what was tested, how, and what the null assumes."""

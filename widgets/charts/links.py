@@ -276,7 +276,6 @@ def comparison(
     *,
     names: Sequence[str] = ("first", "second"),
     title: str = "Links of two networks",
-    simulated: bool = False,
 ) -> Chart:
     """How many links two networks share, and how many each has alone.
 
@@ -286,7 +285,8 @@ def comparison(
     expect(compared, bilink.Comparison, "a Comparison, from net.compare(other)")
     counts = _shared_and_unique(compared, names)
     chart = _counts(counts, _SHARED_AND_UNIQUE, "Links")
-    return finish(chart, title, f"Jaccard index {compared.jaccard:.2f}", simulated=simulated)
+    jaccard = f"Jaccard index {compared.jaccard:.2f}"
+    return finish(chart, title, jaccard, simulated=compared.simulated)
 
 
 def _shared_and_unique(compared: bilink.Comparison, names: Sequence[str]) -> dict[str, int]:
