@@ -212,7 +212,7 @@ class ProjectionExplorer(Panel):
         shown = _Shown(data, settings.reading, questions, tests[0], networks)
         balance, overlap = draw(charts.balance(networks[0])) if -1 in tests[0].signs else "", ""
         if shown.comparison is not None:
-            chart = charts.comparison(shown.comparison, names=shown.names, simulated=data.simulated)
+            chart = charts.comparison(shown.comparison, names=shown.names)
             overlap = draw(chart)
 
         def show() -> None:
