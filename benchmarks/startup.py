@@ -27,10 +27,10 @@ def run(arguments, cache=""):
 
 
 def seconds_to_stop(work):
-    """From an interrupt two seconds into `work` until it has stopped using the processor."""
+    """From an interrupt one second into `work` until it has stopped using the processor."""
     signal.signal(signal.SIGALRM, signal.default_int_handler)
     start = time.perf_counter()
-    signal.alarm(2)
+    signal.alarm(1)
     try:
         work()
     except KeyboardInterrupt:
@@ -38,7 +38,7 @@ def seconds_to_stop(work):
             stopped, used = time.perf_counter(), time.process_time()
             time.sleep(0.05)
             if time.process_time() - used < 0.005:
-                return stopped - start - 2
+                return stopped - start - 1
     raise RuntimeError("The work ended before the interrupt.")
 
 
@@ -51,7 +51,7 @@ def main():
             first, later = best_time(command, 1, warm=False), best_time(command, warm=False)
         print_row(job, first, first / imports, later, later / imports)
 
-    codes = np.random.default_rng(0).integers(4, size=(1000, 8000))
+    codes = np.random.default_rng(0).integers(4, size=(1200, 8000))
     typed = bilink.Bipartite.from_matrix(codes, "typed", absent=[0])
     binary = bilink.Bipartite.from_matrix(workloads.binary(1000, 1700, 0.06))
     print_row("Ctrl-C during", "seconds to stop")

@@ -19,9 +19,13 @@ def _compiled(function: Function, **options: object) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and cache the machine code across processes."""
-    return _compiled(function)
+    return _compiled(function, fastmath=False)
 
 
 def vector_kernel(function: Function) -> Function:
-    """A `kernel` whose sums and products may be reordered, so that they vectorise."""
+    """A `kernel` whose sums and products may be reordered, so that they vectorise.
+
+    Call it from Python only. Inside another kernel its last digit would depend on whether the
+    code was just compiled or came from the cache, and so differ between the workers of a cluster.
+    """
     return _compiled(function, fastmath={"reassoc", "contract", "nsz"})

@@ -82,7 +82,7 @@ class PoissonBinomial(Test):
         return expected, log10_p
 
 
-@vector_kernel
+@kernel
 def _match_chances(a: int, b: int, chances: Floats, matches: Positions, out: Floats) -> None:
     for e in range(len(out)):
         out[e] = 0.0

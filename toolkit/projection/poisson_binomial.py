@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from bilink._compile import kernel, vector_kernel
+from bilink._compile import kernel
 from bilink.projection.tiles import Floats, Positions
 
 _NEGLIGIBLE = 36.0
@@ -57,7 +57,7 @@ def bernstein_reach(variance: float) -> float:
     return _NEGLIGIBLE / 3 + math.sqrt(_NEGLIGIBLE**2 / 9 + 2 * _NEGLIGIBLE * variance)
 
 
-@vector_kernel
+@kernel
 def _tilted_moments(p: Floats, q: Floats, times: Positions, damping: float) -> tuple[float, float]:
     mean = variance = 0.0
     for t in range(len(p)):
@@ -120,7 +120,7 @@ def _rotation(angle: float) -> complex:
     return complex(math.cos(angle), math.sin(angle))
 
 
-@vector_kernel
+@kernel
 def _characteristic(p: Floats, times: Positions, work: Floats) -> None:
     """prod (1 + p z)^times, by squaring. `work` holds blocks of Re z, Im z, then the result."""
     real, imag = 2 * _BLOCK, 3 * _BLOCK
