@@ -54,6 +54,8 @@ def run_case(name, correction, path):
     start = time.perf_counter()
     net = bilink.project(data, **options, correction=correction)
     seconds = time.perf_counter() - start
+    if seconds < 1:  # too short to time once
+        seconds = best_time(lambda: bilink.project(data, **options, correction=correction), 5)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     per_test = 1e9 * seconds / net.n_tests
     print_row(name, correction, f"{net.n_tests:,}", f"{len(net.edges):,}", seconds, per_test, peak)

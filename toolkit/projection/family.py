@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ctypes
+import platform
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from bilink._tasks import run_tasks
@@ -81,4 +83,19 @@ class Family:
 def _on_tile(
     function: Callable[[Tests, Tile], Result], tests: Tests, n_agents: int, size: int, start: int
 ) -> Result:
+    if start:
+        _reuse_freed_memory()
     return function(tests, Tile.spanning(start, min(start + size, count_pairs(n_agents)), n_agents))
+
+
+@cache
+def _reuse_freed_memory() -> None:
+    """Stop glibc from returning each tile's memory to the system, only to fault it in again.
+
+    That can take several times as long as the tests. The thresholds are those that glibc reaches
+    by itself once it has freed a large block, except in Dask's workers.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold, mallopt = -1, -3, ctypes.CDLL(None).mallopt
+        mallopt(mmap_threshold, 32 << 20)
+        mallopt(trim_threshold, 64 << 20)
