@@ -10,6 +10,7 @@ from bilink import Bipartite
 from bilink.data.dates import periods, to_times
 from bilink.data.filters import filter_rows
 from bilink.data.labels import find_column
+from bilink.data.provenance import mark_simulated
 from bilink.notebooks.cases import common
 from bilink.notebooks.parameters import Date, File, Names, Text, as_names
 
@@ -58,8 +59,7 @@ def simulated_exports(seed: int = 0) -> pd.DataFrame:
             "exports": np.ceil(np.exp(size[year, country, product])),
         }
     )
-    exports.attrs["simulated"] = True
-    return exports
+    return mark_simulated(exports)
 
 
 def load(

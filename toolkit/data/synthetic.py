@@ -7,6 +7,7 @@ from scipy.special import expit
 from bilink._checks import check_count, check_memory
 from bilink.data.bipartite import Bipartite
 from bilink.data.labels import Array, Index
+from bilink.data.provenance import mark_simulated
 from bilink.data.spells import Votes, matrix_spells
 from bilink.data.trading import trading_states
 
@@ -206,8 +207,7 @@ def market_volumes(
             "group": pd.Categorical.from_codes(group[investor] + 1, pd.Index(groups)),
         }
     )
-    frame.attrs["simulated"] = True
-    return frame
+    return mark_simulated(frame)
 
 
 def market(

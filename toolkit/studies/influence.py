@@ -16,12 +16,12 @@ from bilink._checks import check_choice, check_count, check_memory, listing
 from bilink._compile import kernel
 from bilink._tasks import track
 from bilink.data import Bipartite
+from bilink.data.cells import MAX_TYPES
 
 Graph: TypeAlias = Any  # networkx is imported only on use
 PerAgent: TypeAlias = "ArrayLike | Mapping[Any, Any] | pd.Series[Any] | pd.DataFrame"
 Seed: TypeAlias = int | Sequence[int]
 
-MOST_TYPES = 100
 BLOCK_STEPS = 1 << 22  # nodes and edges walked between two chances for Ctrl-C
 
 
@@ -266,10 +266,10 @@ def _preferences(
         types = weights.shape[-1] if weights is not None and weights.ndim else 3
     if isinstance(types, str) or not np.iterable(types):
         check_count("types, unless a list of labels,", types)
-        types = [f"a{code + 1}" for code in range(min(int(types), MOST_TYPES + 1))]
+        types = [f"a{code + 1}" for code in range(min(int(types), MAX_TYPES + 1))]
     labels = tuple(types)
-    if not 0 < len(labels) == len(set(labels)) <= MOST_TYPES:
-        raise ValueError(f"Give 1 to {MOST_TYPES} distinct types; got {listing(labels, 5)}.")
+    if not 0 < len(labels) == len(set(labels)) <= MAX_TYPES:
+        raise ValueError(f"Give 1 to {MAX_TYPES} distinct types; got {listing(labels, 5)}.")
     if weights is None:
         return labels, None
     shape = (len(agents), len(labels))

@@ -16,6 +16,7 @@ from scipy.special import stdtr
 from bilink._checks import check_choice, check_count, check_memory
 from bilink._tasks import run_tasks
 from bilink.data import Bipartite
+from bilink.data.provenance import mark_simulated
 from bilink.projection import CORRECTIONS, NULLS, pair_tests
 from bilink.projection.activity_nulls import Combined, hypergeometric
 from bilink.projection.signs import read_signs
@@ -205,8 +206,7 @@ def recovery_sweep(
         for span in ranges
     }
     sweep = pd.concat(frames, names=["parameter", "low", "high"]).droplevel(-1).reset_index()
-    sweep.attrs["simulated"] = True
-    return sweep
+    return mark_simulated(sweep)
 
 
 def _read_nulls(nulls: Nulls | None) -> dict[str, dict[str, Any]]:

@@ -209,10 +209,6 @@ def expect(result: object, kinds: type | tuple[type, ...], source: str) -> None:
         raise TypeError(f"This chart draws {source}; got {type(result).__name__}.")
 
 
-def is_simulated(frame: pd.DataFrame) -> bool:
-    return bool(frame.attrs.get("simulated"))
-
-
 def number(value: float) -> str:
     """Four figures, or a whole number with separators."""
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"

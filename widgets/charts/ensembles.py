@@ -6,6 +6,7 @@ import pandas as pd
 
 import bilink
 from bilink._checks import check_choice
+from bilink.data.provenance import is_simulated
 from bilink.widgets import palette
 from bilink.widgets.charts._parts import (
     Chart,
@@ -16,7 +17,6 @@ from bilink.widgets.charts._parts import (
     finish,
     guide,
     histogram,
-    is_simulated,
     number,
     panel,
 )

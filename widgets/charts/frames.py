@@ -6,6 +6,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
+from bilink.data.provenance import is_simulated
 from bilink.widgets import palette
 from bilink.widgets.charts._parts import (
     Chart,
@@ -16,7 +17,6 @@ from bilink.widgets.charts._parts import (
     expect,
     finish,
     guide,
-    is_simulated,
     log_axis,
     notice,
     scale,

@@ -9,6 +9,7 @@ import pandas as pd
 
 import bilink
 from bilink._checks import check_choice
+from bilink.data.provenance import is_simulated
 from bilink.widgets import palette
 from bilink.widgets.charts._parts import (
     SOLID,
@@ -18,7 +19,6 @@ from bilink.widgets.charts._parts import (
     finish,
     guide,
     hover,
-    is_simulated,
     line_styles,
     notice,
     scale,
