@@ -194,7 +194,7 @@ def signs():
 def short():
     """Why short data are refused: false links at Bonferroni 0.01 with the refusal lifted."""
     print_row("events per predictor", "true links kept", "false links kept")
-    with patch("bilink.projection.direct.EVENTS_PER_PREDICTOR", 0):
+    with patch("bilink.projection.nulls.direct.EVENTS_PER_PREDICTOR", 0):
         for ratio in (0.5, 0.75, 1, 1.5, 2, 4):
             means = mean_scores(
                 GRAPHS["karate club"], int(66 * ratio), 100, 0.01, "bonferroni", "direct",

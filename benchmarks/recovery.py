@@ -11,8 +11,8 @@ from common import best_time, print_row
 from scipy import stats
 
 import bilink
-from bilink.studies.recovery import PAPER_NULLS
-from bilink.studies.scoring import ALPHAS, true_links
+from bilink.studies.influence.recovery import PAPER_NULLS
+from bilink.studies.influence.scoring import ALPHAS, true_links
 
 KARATE = nx.karate_club_graph()
 PLAIN_RUNS = 20  # about as long as the whole of ours, so that both meet the same noise

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from common import baseline_seconds, best_time, print_row
 
-from bilink.notebooks.catalogue import REPORTS
+from bilink.notebooks.reports.catalogue import REPORTS
 
 if __name__ == "__main__":
     baseline = baseline_seconds()

@@ -27,8 +27,8 @@ from sweep_inputs import Real, Simulated
 
 import bilink
 from bilink import widgets
-from bilink.notebooks.catalogue import REPORTS
 from bilink.notebooks.cli import main as command_line
+from bilink.notebooks.reports.catalogue import REPORTS
 
 WORST_GROWTH = 20
 BRIEF = 0.3  # seconds; anything quicker is timed twice

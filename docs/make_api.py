@@ -10,6 +10,7 @@ import bilink
 
 SECTIONS = {
     "bilink.data": ("Data", "bilink"),
+    "bilink.io": ("Reading", "bilink"),
     "bilink.datasets": ("Data sets", "bilink.datasets"),
     "bilink.projection": ("Projection", "bilink"),
     "bilink.models": ("Models", "bilink"),

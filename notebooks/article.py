@@ -12,9 +12,9 @@ import pandas as pd
 from IPython.display import display
 
 from bilink import Bipartite, Network
-from bilink._files import write_table
-from bilink.notebooks.results import write_summary
-from bilink.notebooks.wording import number
+from bilink.io.writing import write_table
+from bilink.notebooks.reports.results import write_summary
+from bilink.notebooks.reports.wording import number
 
 _show: Callable[..., None] = display
 

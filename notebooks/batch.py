@@ -10,11 +10,11 @@ from typing import Any
 import yaml
 
 import bilink
-from bilink._files import replacing
 from bilink._tasks import run_tasks
-from bilink.notebooks.catalogue import find_template
-from bilink.notebooks.export import render
+from bilink.io.writing import replacing
 from bilink.notebooks.parameters import check
+from bilink.notebooks.reports.catalogue import find_template
+from bilink.notebooks.reports.export import render
 from bilink.notebooks.runner import Run, plan
 
 INDEX = "index.html"

@@ -16,12 +16,12 @@ from typing import Any
 import nbformat
 
 from bilink._checks import TooLargeError, address_space_fault
-from bilink._files import replacing
-from bilink.notebooks.catalogue import Template, find_template
-from bilink.notebooks.export import chart_library, to_html
-from bilink.notebooks.kernel import ReportError, execute
+from bilink.io.writing import replacing
 from bilink.notebooks.parameters import check
-from bilink.notebooks.results import SUMMARY, read_summary, results_folder, write_summary
+from bilink.notebooks.reports.catalogue import Template, find_template
+from bilink.notebooks.reports.export import chart_library, to_html
+from bilink.notebooks.reports.kernel import ReportError, execute
+from bilink.notebooks.reports.results import SUMMARY, read_summary, results_folder, write_summary
 
 _PACKAGES = ("bilink", "numpy", "scipy", "pandas", "numba", "networkx", "altair", "papermill")
 

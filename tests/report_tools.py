@@ -6,8 +6,8 @@ from html.parser import HTMLParser
 import nbformat
 from click.testing import CliRunner
 
-from bilink.notebooks.catalogue import find_template
 from bilink.notebooks.cli import main
+from bilink.notebooks.reports.catalogue import find_template
 
 
 def bilink_command(*arguments):

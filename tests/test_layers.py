@@ -10,6 +10,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     "toolkit/data",
+    "toolkit/io",
+    "toolkit/datasets",
     "toolkit/models",
     "toolkit/projection",
     "toolkit/studies",

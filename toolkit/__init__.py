@@ -1,9 +1,10 @@
 """Exact tests of which ties in two-mode data are more than chance."""
 
-from bilink import data, datasets, models, projection, studies
+from bilink import data, datasets, io, models, projection, studies
 from bilink._checks import TooLargeError
 from bilink._tasks import report_progress
 from bilink.data import *  # noqa: F403
+from bilink.io import *  # noqa: F403
 from bilink.models import *  # noqa: F403
 from bilink.projection import *  # noqa: F403
 from bilink.studies import *  # noqa: F403
@@ -12,6 +13,7 @@ __version__ = "0.1.0"
 
 __all__ = ["TooLargeError", "datasets", "report_progress"]
 __all__ += data.__all__
+__all__ += io.__all__
 __all__ += models.__all__
 __all__ += projection.__all__
 __all__ += studies.__all__

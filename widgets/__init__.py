@@ -1,15 +1,15 @@
 """Charts and widgets."""
 
 from bilink.widgets import charts
-from bilink.widgets._picture import Picture
-from bilink.widgets.influence_lab import InfluenceLab
-from bilink.widgets.layout import network_layout
-from bilink.widgets.matrix_view import MatrixView
-from bilink.widgets.network_view import NetworkView
-from bilink.widgets.null_model_lab import NullModelLab
-from bilink.widgets.pair_inspector import PairInspector
-from bilink.widgets.projection_explorer import ProjectionExplorer
-from bilink.widgets.switch_timeline import SwitchTimeline
+from bilink.widgets.panels.influence_lab import InfluenceLab
+from bilink.widgets.panels.null_model_lab import NullModelLab
+from bilink.widgets.panels.pair_inspector import PairInspector
+from bilink.widgets.panels.projection_explorer import ProjectionExplorer
+from bilink.widgets.panels.switch_timeline import SwitchTimeline
+from bilink.widgets.views._picture import Picture
+from bilink.widgets.views.layout import network_layout
+from bilink.widgets.views.matrix_view import MatrixView
+from bilink.widgets.views.network_view import NetworkView
 
 __all__ = [
     "InfluenceLab",

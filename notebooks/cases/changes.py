@@ -8,12 +8,12 @@ import pandas as pd
 
 from bilink import Network
 from bilink._checks import listing
-from bilink._files import defuse_formulas
+from bilink.io.writing import defuse_formulas
 from bilink.notebooks.article import Finding, Report
 from bilink.notebooks.cases.common import agent_names
 from bilink.notebooks.parameters import File
-from bilink.notebooks.results import SUMMARY, read_summary, results_folder
-from bilink.notebooks.wording import count, join, percent, some
+from bilink.notebooks.reports.results import SUMMARY, read_summary, results_folder
+from bilink.notebooks.reports.wording import count, join, percent, some
 
 _KEY = ["low", "high", "sign"]
 

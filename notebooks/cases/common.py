@@ -13,11 +13,11 @@ from bilink import Bipartite, Network
 from bilink._checks import listing
 from bilink.data.attributes import known_names
 from bilink.data.labels import find_column
-from bilink.data.readers import attribute_table
+from bilink.io.readers import attribute_table
 from bilink.notebooks.article import Finding
 from bilink.notebooks.parameters import Date, File, Flag, Names, Text, as_names
-from bilink.notebooks.wording import count, join, p_value, percent, some
-from bilink.widgets._graph import MOST_EDGES, MOST_NODES
+from bilink.notebooks.reports.wording import count, join, p_value, percent, some
+from bilink.widgets.views._graph import MOST_EDGES, MOST_NODES
 
 MIXTURE = "hypergeometric-binomial"
 _NULL_NAMES = {MIXTURE: "mixture", "bicm": "BiCM"}

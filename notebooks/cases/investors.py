@@ -11,7 +11,7 @@ from bilink.notebooks.article import Finding
 from bilink.notebooks.cases import common
 from bilink.notebooks.cases.projection import MOST_AGENTS_TO_COMPARE, MOST_CELLS_TO_COMPARE
 from bilink.notebooks.parameters import Date, File, Names, Text, as_names
-from bilink.notebooks.wording import count, percent
+from bilink.notebooks.reports.wording import count, percent
 
 
 def load(

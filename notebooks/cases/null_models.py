@@ -11,7 +11,7 @@ from bilink.notebooks.article import Finding
 from bilink.notebooks.cases import common
 from bilink.notebooks.cases.matrices import Matrices
 from bilink.notebooks.parameters import Amount
-from bilink.notebooks.wording import count, join, number, p_value, percent, some
+from bilink.notebooks.reports.wording import count, join, number, p_value, percent, some
 
 NAMES = {
     "birg": "BiRG",

@@ -11,7 +11,7 @@ from bilink.notebooks.article import Finding
 from bilink.notebooks.cases import common
 from bilink.notebooks.cases.votes import Parliament
 from bilink.notebooks.parameters import Date
-from bilink.notebooks.wording import count, join, p_value, percent, some
+from bilink.notebooks.reports.wording import count, join, p_value, percent, some
 
 PRESENT = "typed-bicm-present"
 NULLS = {"mixture": common.MIXTURE, "typed BiCM": PRESENT}

@@ -7,11 +7,11 @@ import pandas as pd
 
 import bilink
 from bilink import Bipartite, Network
-from bilink.data.readers import filter_layers
+from bilink.io.readers import filter_layers
 from bilink.notebooks.article import Finding
 from bilink.notebooks.cases import common
 from bilink.notebooks.parameters import Date, File, Names, Text, as_names
-from bilink.notebooks.wording import count, join, percent
+from bilink.notebooks.reports.wording import count, join, percent
 
 MOST_AGENTS_TO_COMPARE = 1000  # a lax null links nearly every pair
 MOST_CELLS_TO_COMPARE = 5_000_000

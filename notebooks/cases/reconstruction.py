@@ -13,7 +13,7 @@ from bilink import Recovery, RecoveryStudy, SingleLinkStudy
 from bilink.notebooks.article import Finding
 from bilink.notebooks.cases import common
 from bilink.notebooks.parameters import File
-from bilink.notebooks.wording import count, join, number, p_value, percent, some
+from bilink.notebooks.reports.wording import count, join, number, p_value, percent, some
 
 MIXTURE, MINIMUM = "mixture", "per-type minimum"
 WITH_DIRECT = {MIXTURE: common.MIXTURE, "direct": "direct"}

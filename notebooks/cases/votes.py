@@ -11,11 +11,11 @@ import bilink
 from bilink import Bipartite
 from bilink._checks import check_choice
 from bilink.data.labels import find_column, matching_columns
-from bilink.data.readers import filter_layers
+from bilink.io.readers import filter_layers
 from bilink.notebooks.cases import common
 from bilink.notebooks.parameters import Date, File, Names, Text, as_names
-from bilink.studies.spells import Spells, SpellTable
-from bilink.studies.timeline import Timeline
+from bilink.studies.switching.spells import Spells, SpellTable
+from bilink.studies.switching.timeline import Timeline
 
 _VOTEVIEW_NAME = re.compile(r"(HS|H|S)(\d+|all)_votes\.|.*\.ord\b", re.IGNORECASE)
 _NO_PARTY = {"seimas": "MG", "voteview": "Independent"}

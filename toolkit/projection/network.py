@@ -14,10 +14,10 @@ import pandas as pd
 from scipy import sparse
 
 from bilink._checks import check_choice
-from bilink._files import table_format, write_table
+from bilink.io.graphs import GRAPH_FORMATS, to_graph, write_graph
+from bilink.io.writing import table_format, write_table
 from bilink.projection.corrections import CORRECTIONS
 from bilink.projection.family import Family
-from bilink.projection.graphs import GRAPH_FORMATS, to_graph, write_graph
 from bilink.projection.methods import describe_family, methods_paragraph
 from bilink.projection.structure import Balance, count_triads, node_columns
 from bilink.projection.tiles import Positions

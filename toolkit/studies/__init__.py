@@ -1,7 +1,11 @@
 """The papers' studies as library functions."""
 
-from bilink.studies.ensembles import Ensemble, ensemble
-from bilink.studies.patterns import (
+from bilink.studies.influence.recovery import RecoveryStudy, recovery_study, recovery_sweep
+from bilink.studies.influence.scoring import Recovery, score_recovery
+from bilink.studies.influence.simulator import Cascades, record_cascades, simulate
+from bilink.studies.influence.single_link import SingleLinkStudy, single_link_study
+from bilink.studies.structure.ensembles import Ensemble, ensemble
+from bilink.studies.structure.patterns import (
     motif_counts,
     motifs,
     nestedness,
@@ -9,9 +13,8 @@ from bilink.studies.patterns import (
     structure,
     structure_over_time,
 )
-from bilink.studies.reconstruction import score_reconstruction
-from bilink.studies.recovery import RecoveryStudy, recovery_study, recovery_sweep
-from bilink.studies.rolling import (
+from bilink.studies.structure.reconstruction import score_reconstruction
+from bilink.studies.switching.rolling import (
     Rolling,
     RollingNetworks,
     RollingTests,
@@ -19,11 +22,8 @@ from bilink.studies.rolling import (
     rolling_project,
     rolling_windows,
 )
-from bilink.studies.scoring import Recovery, score_recovery
-from bilink.studies.simulator import Cascades, record_cascades, simulate
-from bilink.studies.single_link import SingleLinkStudy, single_link_study
-from bilink.studies.switching import SwitchingStudy, switching_study
-from bilink.studies.watch import WatchBacktest, watch_backtest, watch_list
+from bilink.studies.switching.study import SwitchingStudy, switching_study
+from bilink.studies.switching.watch import WatchBacktest, watch_backtest, watch_list
 
 __all__ = [
     "Cascades",

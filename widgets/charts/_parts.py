@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 
 from bilink._checks import TooLargeError, check_choice
 from bilink.widgets import palette
-from bilink.widgets._picture import NOT_XML
-from bilink.widgets._view import as_text
 from bilink.widgets.charts.theme import FAINT, offline
+from bilink.widgets.views._picture import NOT_XML
+from bilink.widgets.views._view import as_text
 
 Chart: TypeAlias = Any  # Altair's chart classes share no base that has their methods
 

@@ -7,8 +7,8 @@ import numpy as np
 import vl_convert
 from PIL import Image
 
-from bilink.widgets._network_picture import Lines, ink
-from bilink.widgets._picture import image_element
+from bilink.widgets.views._network_picture import Lines, ink
+from bilink.widgets.views._picture import image_element
 
 SCALE = 1.5
 

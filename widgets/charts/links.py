@@ -10,7 +10,6 @@ import pandas as pd
 import bilink
 from bilink.data.attributes import known_names
 from bilink.widgets import palette
-from bilink.widgets._graph import read_graph
 from bilink.widgets.charts._parts import (
     DASHES,
     SIGN_COLORS,
@@ -35,7 +34,8 @@ from bilink.widgets.charts._parts import (
     words,
 )
 from bilink.widgets.charts.theme import INK
-from bilink.widgets.layout import Positions, arrange, as_given
+from bilink.widgets.views._graph import read_graph
+from bilink.widgets.views.layout import Positions, arrange, as_given
 
 MOST_LINKS = 25_000
 MOST_GROUPS = 16

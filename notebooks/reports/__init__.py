@@ -1,0 +1,1 @@
+"""What runs a notebook and turns it into a page."""

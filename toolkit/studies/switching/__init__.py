@@ -1,0 +1,1 @@
+"""Ties through time, and changes of group."""

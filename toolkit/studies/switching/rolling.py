@@ -1,0 +1,278 @@
+"""The same question asked of each window of events in turn."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from bilink._checks import check_count, check_memory, listing
+from bilink._tasks import run_tasks
+from bilink.data import Bipartite
+from bilink.data.labels import Array, Index, label_key, locate
+from bilink.data.provenance import mark_simulated
+from bilink.projection import Network, PairTests, pair_tests, project
+from bilink.projection.family import MAX_TILE_PAIRS, Family
+from bilink.projection.signs import Opposing
+from bilink.projection.tiles import count_pairs, pairs_before
+from bilink.studies.switching.timeline import Timeline
+
+Result = TypeVar("Result", Bipartite, PairTests, Network)
+Length = int | str
+
+_PERIOD = re.compile(r"\s*([1-9]\d{0,3})\s*(d|days?|w|weeks?|m|months?|y|years?)\s*", re.IGNORECASE)
+_UNITS = {"d": "days", "w": "weeks", "m": "months", "y": "years"}
+_FEWER = "Use a larger step, or fewer agents or events."
+_BYTES_PER_WINDOW = 20_000  # labels and attribute tables
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rolling(Mapping[Any, Result], Generic[Result]):
+    """A result for each window, in time order, under the window's last event or last day."""
+
+    _results: list[Result]
+    _windows: pd.DataFrame
+    _about: str
+    simulated: bool
+
+    @property
+    def windows(self) -> pd.DataFrame:
+        """Each window's first and last event, and its numbers of events and agents."""
+        return self._marked(self._windows.copy())
+
+    def to_frame(self) -> pd.DataFrame:
+        """All the windows' tables, one below the other, after a column `window`."""
+        tables, n_bytes = [], 0
+        for result in self._results:
+            tables.append(result.edges if isinstance(result, Network) else result.to_frame())
+            n_bytes += 2 * tables[-1].memory_usage().sum()
+            check_memory(f"A table of {len(tables):,} windows", n_bytes, "Take one at a time.")
+        frame = pd.concat(tables, ignore_index=True)
+        frame.insert(0, "window", self._windows.index.repeat([len(table) for table in tables]))
+        return self._marked(frame)
+
+    def _marked(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return mark_simulated(frame, self.simulated)
+
+    def __getitem__(self, end: Any) -> Result:
+        ends = self._windows.index
+        place = locate(ends, [end])[0]
+        if place < 0:
+            raise KeyError(f"No window ends at {end!r}; they end at {listing(ends, 4)}.")
+        return self._results[int(place)]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._windows.index.tolist())
+
+    def __len__(self) -> int:
+        return len(self._results)
+
+    def __repr__(self) -> str:
+        first, last = map(label_key, self._windows.index[[0, -1]])
+        return (
+            f"{type(self).__name__}{' of simulated data' * self.simulated}: {len(self):,} "
+            f"window{'s' * (len(self) != 1)} {self._about}, ending at {first} to {last}\n"
+            f"The last: {self._results[-1]!r}"
+        )
+
+
+class RollingNetworks(Rolling[Network]):
+    """A network for each window."""
+
+    @property
+    def windows(self) -> pd.DataFrame:
+        """The windows, their numbers of links, and the Jaccard index with the one before."""
+        signs = [network.edges["sign"] for network in self._results]
+        return super().windows.assign(
+            n_positive=[(sign > 0).sum() for sign in signs],
+            n_negative=[(sign < 0).sum() for sign in signs],
+            jaccard=[np.nan, *(a.compare(b).jaccard for a, b in pairwise(self._results))],
+        )
+
+
+class RollingTests(Rolling[PairTests]):
+    """Every pair's tests in each window."""
+
+    def validate(self, alpha: float = 0.01, correction: str = "bonferroni") -> RollingNetworks:
+        """What `rolling_project` would give, with no test recomputed."""
+        networks = [tests.validate(alpha, correction) for tests in self._results]
+        return RollingNetworks(networks, self._windows, self._about, self.simulated)
+
+    def pair(self, source: Any, target: Any) -> pd.DataFrame:
+        """Two agents' tests, by window and sign, in the windows that hold them both."""
+        rows = []
+        for end, tests in zip(self, self._results, strict=True):
+            first, second = sorted(locate(tests.agents, [source, target]))
+            if 0 <= first < second:
+                at = pairs_before(first, len(tests.agents)) + second - first - 1
+                columns = tests.observed[:, at], tests.expected[:, at], tests.log10_p[:, at]
+                rows += [(end, *row) for row in zip(tests.signs, *columns, strict=True)]
+        if not rows:
+            raise ValueError(
+                f"No window holds two agents {source!r} and {target!r}. The first has "
+                f"{listing(self._results[0].agents, 5)}."
+            )
+        frame = pd.DataFrame(rows, columns=["window", "sign", "observed", "expected", "log10_p"])
+        frame.insert(4, "p_value", 10 ** frame["log10_p"])
+        return self._marked(frame)
+
+
+def rolling_windows(
+    data: Bipartite, window: Length = 120, step: Length = 30, *, min_events_per_agent: int = 1
+) -> Rolling[Bipartite]:
+    """Cut the data into whole windows, counted from the first event.
+
+    `window` and `step` are both numbers of events, or both periods such as "90 days", "2 weeks",
+    "6 months" or "1 year". A window holds the agents with `min_events_per_agent` links in it.
+
+    >>> windows = rolling_windows(Bipartite.from_matrix(np.ones((2, 10))), window=4, step=3)
+    >>> {end: part.events.tolist() for end, part in windows.items()}
+    {3: [0, 1, 2, 3], 6: [3, 4, 5, 6], 9: [6, 7, 8, 9]}
+    """
+    return Rolling(*_cut(data, window, step, min_events_per_agent), data.simulated)
+
+
+def rolling_pair_tests(
+    data: Bipartite,
+    null: str | None = None,
+    *,
+    window: Length = 120,
+    step: Length = 30,
+    min_events_per_agent: int = 1,
+    opposing: Opposing = None,
+    signed: bool = False,
+    n_jobs: int = -1,
+    progress: bool = True,
+    **options: Any,
+) -> RollingTests:
+    """`pair_tests` in each of the `rolling_windows`, with the null fitted to that window alone.
+
+    >>> data = Bipartite.from_matrix([[1, 1, 0, 0, 1, 0, 1, 0], [1, 1, 0, 0, 0, 1, 0, 1]])
+    >>> tests = rolling_pair_tests(data, "hypergeometric", window=4, step=4)
+    >>> tests.pair(0, 1)["p_value"].round(2).tolist()
+    [0.17, 1.0]
+    """
+    n_signs = len(Family.of(data, null, opposing, signed, options).signs)
+    parts, windows, about = _cut(data, window, step, min_events_per_agent)
+    n_tests = n_signs * sum(count_pairs(part.shape[0]) for part in parts)
+    advice = f"bilink.rolling_project keeps the links only. {_FEWER}"
+    check_memory(f"The results of {n_tests:,} tests", 20 * n_tests, advice)
+    test = partial(pair_tests, null=null, opposing=opposing, signed=signed, **options)
+    return RollingTests(list(_each(test, parts, n_jobs, progress)), windows, about, data.simulated)
+
+
+def rolling_project(
+    data: Bipartite,
+    null: str | None = None,
+    *,
+    window: Length = 120,
+    step: Length = 30,
+    min_events_per_agent: int = 1,
+    n_jobs: int = -1,
+    progress: bool = True,
+    **options: Any,
+) -> RollingNetworks:
+    """`project`, with these `options`, in each of the `rolling_windows`.
+
+    Each window is a family of its own: the correction is not over windows.
+
+    >>> data = Bipartite.from_matrix([[1, 0] * 20, [1, 0] * 10 + [0, 1] * 10])
+    >>> rolling_project(data, "hypergeometric", window=20, step=20).windows["n_positive"].tolist()
+    [1, 0]
+    """
+    parts, windows, about = _cut(data, window, step, min_events_per_agent)
+    networks, n_links = [], 0
+    for network in _each(partial(project, null=null, **options), parts, n_jobs, progress):
+        networks.append(network)
+        n_links += len(network.edges)
+        check_memory(f"The {n_links:,} links found so far", 100 * n_links, _FEWER)
+    return RollingNetworks(networks, windows, about, data.simulated)
+
+
+def _each(
+    function: Callable[..., Result], parts: list[Bipartite], n_jobs: int, progress: bool
+) -> Iterator[Result]:
+    """Share out the windows if they are small, and otherwise each window's tiles."""
+    large = count_pairs(max(part.shape[0] for part in parts)) > 4 * MAX_TILE_PAIRS
+    outer, inner = (1, n_jobs) if large else (n_jobs, 1)
+
+    def run(part: Bipartite) -> Result:
+        try:
+            return function(part, n_jobs=inner, progress=False)
+        except ValueError as error:
+            error.add_note(f"In the window of events {part.events[0]} to {part.events[-1]}.")
+            raise
+
+    return run_tasks(run, parts, label="Windows", n_jobs=outer, progress=progress)
+
+
+def _cut(
+    data: Bipartite, window: Length, step: Length, min_events_per_agent: int
+) -> tuple[list[Bipartite], pd.DataFrame, str]:
+    """The windows' data, their table, and their description."""
+    timeline = Timeline(data)
+    check_count("min_events_per_agent", min_events_per_agent, least=0)
+    by_date = isinstance(window, str) or isinstance(step, str)
+    starts, stops, ends = (_by_date if by_date else _by_count)(timeline, window, step)
+    before = timeline.by_event.indptr.astype(np.int64)
+    n_bytes = 6 * (before[stops] - before[starts]).sum() + 16 * (stops - starts).sum()
+    check_memory(f"{len(ends):,} windows", n_bytes + _BYTES_PER_WINDOW * len(ends), _FEWER)
+    parts = [
+        timeline.window(
+            a, b, np.flatnonzero(timeline.links_per_agent(a, b) >= min_events_per_agent)
+        )
+        for a, b in zip(starts, stops, strict=True)
+    ]
+    last = timeline.describe_events(stops - 1)
+    columns = {"first": timeline.data.events[starts], "last": last.pop("event"), **last}
+    columns |= {"n_events": stops - starts, "n_agents": [part.shape[0] for part in parts]}
+    about = f"of {window}{' events' * (not by_date)} in steps of {step}"
+    return parts, pd.DataFrame(columns, index=ends.rename("window")), about
+
+
+def _by_count(timeline: Timeline, window: Any, step: Any) -> tuple[Array, Array, Index]:
+    check_count("window", window)
+    check_count("step", step)
+    timeline.check_fits("window", window)
+    stops = np.arange(window, timeline.n_events + 1, step)
+    return stops - window, stops, timeline.data.events[stops - 1]
+
+
+def _by_date(timeline: Timeline, window: Length, step: Length) -> tuple[Array, Array, Index]:
+    length, stride = _period("window", window), _period("step", step)
+    clock = timeline.clock()
+    if clock.dtype.kind != "M":
+        raise ValueError("The events' times are plain numbers: give window and step in events.")
+    origin, one_day = clock.iloc[0].normalize(), pd.Timedelta(days=1)
+    spans: list[tuple[pd.Timestamp, pd.Timestamp]] = []
+    # Both ends are reckoned from the origin, so that months of unlike length leave no gaps.
+    while True:
+        shift = {unit: len(spans) * count for unit, count in stride.items()}
+        reach = {unit: shift.get(unit, 0) + length.get(unit, 0) for unit in shift | length}
+        start, stop = (origin + pd.DateOffset(**by) for by in (shift, reach))
+        if stop - one_day > clock.iloc[-1]:
+            break
+        spans.append((start, stop))
+    edges = np.array(spans, dtype="datetime64[s]").reshape(-1, 2)
+    starts, stops = clock.to_numpy().searchsorted(edges).T
+    filled = starts < stops
+    if not filled.any():
+        raise ValueError(
+            f"A window of {window} is longer than the data ({label_key(clock.iloc[0])} to "
+            f"{label_key(clock.iloc[-1])}): shorten it."
+        )
+    return starts[filled], stops[filled], pd.DatetimeIndex(edges[filled, 1]) - one_day
+
+
+def _period(name: str, value: Length) -> dict[str, Any]:
+    match = _PERIOD.fullmatch(str(value))
+    if match is None:
+        raise ValueError(
+            "window and step must both be numbers of events, or both periods such as '90 days', "
+            f"'2 weeks', '6 months' or '1 year'; got {name}={value!r}."
+        )
+    return {_UNITS[match[2][0].lower()]: int(match[1])}

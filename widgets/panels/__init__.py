@@ -1,0 +1,1 @@
+"""Explorers and labs, composed of controls, views and charts."""
