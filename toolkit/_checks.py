@@ -49,6 +49,12 @@ def check_count(name: str, value: object, least: int = 1, most: float = math.inf
         raise ValueError(f"{name} must be a whole number {span}; got {value!r}.")
 
 
+def check_seed(seed: object) -> None:
+    """Refuse anything but a whole number from 0 up, or None for fresh randomness."""
+    if seed is not None:
+        check_count("seed, unless it is None,", seed, 0)
+
+
 def check_share(name: str, value: object, ends: bool = False) -> None:
     """Refuse anything but a number between 0 and 1, which themselves pass if `ends`."""
     if not isinstance(value, Real) or not (0 < float(value) < 1 or (ends and value in (0, 1))):
