@@ -17,19 +17,12 @@ def study():
 
 
 @pytest.mark.parametrize(
-    ("null", "published"),
-    [
-        ("mixture", 0.78),
-        ("per-type mean", 0.75),
-        pytest.param(
-            "per-type minimum",
-            0.76,
-            marks=pytest.mark.xfail(strict=True, reason="our reading gives 0.7498; see the docs"),
-        ),
-    ],
+    ("null", "reference"),
+    [("mixture", 0.7705), ("per-type minimum", 0.7487), ("per-type mean", 0.7383)],
 )
-def test_auc_is_the_papers(study, null, published):
-    assert study.auc.groupby("null")["auc"].mean()[null] == pytest.approx(published, abs=0.01)
+def test_auc_is_that_of_an_independent_implementation(study, null, reference):
+    """Its figures are from 10,000 runs; 0.005 is about three standard errors of our 1,000."""
+    assert study.auc.groupby("null")["auc"].mean()[null] == pytest.approx(reference, abs=0.005)
 
 
 def test_f1_and_the_order_of_the_nulls_are_the_papers(study):
