@@ -10,12 +10,12 @@ import pandas as pd
 from bilink._checks import check_memory, listing
 from bilink.data import Bipartite
 from bilink.data.labels import Series, locate
+from bilink.projection.edges import describe_ties, tests_frame
 from bilink.projection.family import Family, Tests
 from bilink.projection.methods import describe_family
 from bilink.projection.poisson_binomial import bernstein_reach
 from bilink.projection.signs import Opposing
 from bilink.projection.tiles import Test, Tile
-from bilink.projection.validation import tests_frame
 
 NO_LINK = "none"
 
@@ -93,7 +93,7 @@ def explain_pair(family: Family, tests: Tests, source: Hashable, target: Hashabl
     ends = np.full(len(results), places[0]), np.full(len(results), places[1])
     return PairDetail(
         table,
-        tests_frame(family, ends, rows),
+        describe_ties(family, ends, tests_frame(family, ends, rows)),
         pd.concat(laws, ignore_index=True),
         describe_family(family),
         typed=data.kind == "typed",

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import ctypes
+import inspect
 import platform
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any, TypeVar
 
 from bilink._tasks import run_tasks
 from bilink.data import Bipartite
+from bilink.projection.null import Settings
 from bilink.projection.nulls import NULLS, choose_null
 from bilink.projection.signs import Opposing, Signs, read_signs
 from bilink.projection.tiles import Test, Tile, count_pairs
@@ -52,21 +54,24 @@ class Family:
     def n_pairs(self) -> int:
         return count_pairs(self.data.shape[0])
 
-    @property
+    @cached_property
     def n_tests(self) -> int:
-        return self.n_pairs * len(self.signs)
+        return NULLS[self.null].count_pairs(self.data, self.settings) * len(self.signs)
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        """Every option of the null, defaults included."""
-        return {k: self.options.get(k, default) for k, default in NULLS[self.null].options.items()}
+    @cached_property
+    def settings(self) -> Settings:
+        """Every option of the null, with defaults filled in and choices made."""
+        null = NULLS[self.null]
+        options = {name: self.options.get(name, default) for name, default in null.options.items()}
+        return null.settle(self.data, self.signs, options)
 
     def build(self, n_jobs: int, progress: bool) -> Tests:
         """Prepare the tests, which may mean fitting or sampling a model."""
         if not self.n_pairs:
             return {}
         null = NULLS[self.null]
-        running = {"n_jobs": n_jobs, "progress": progress} if "n_jobs" in null.parameters else {}
+        is_long = "n_jobs" in inspect.signature(null.build).parameters
+        running = {"n_jobs": n_jobs, "progress": progress} if is_long else {}
         return null.build(self.data, self.signs, **running, **self.settings)
 
     def map_tiles(
@@ -75,6 +80,8 @@ class Family:
         """`function(tests, tile)` for tiles that cover all pairs, in order."""
         nanoseconds = 1 + sum(test.nanoseconds for test in tests.values())
         size = max(1, min(MAX_TILE_PAIRS, int(TILE_NANOSECONDS / nanoseconds)))
+        rows = max((test.least_rows for test in tests.values()), default=0)
+        size = max(size, rows * self.data.shape[0])
         task = partial(_on_tile, function, tests, self.data.shape[0], size)
         starts = range(0, self.n_pairs, size)
         return run_tasks(task, starts, label="Testing pairs", n_jobs=n_jobs, progress=progress)

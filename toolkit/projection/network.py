@@ -61,7 +61,11 @@ class Network:
 
     @property
     def edges(self) -> pd.DataFrame:
-        """source, target, sign, observed, expected, p_value, log10_p, p_adjusted, ambivalent."""
+        """A row for each link.
+
+        The columns are source, target, sign, observed, expected, p_value, log10_p, p_adjusted,
+        ambivalent, shared and effect, then source_name and target_name if agents have names.
+        """
         return self._edges.copy()
 
     @property

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from bilink._checks import check_memory
 from bilink.data import Bipartite
 from bilink.projection.detail import PairDetail, explain_pair
+from bilink.projection.edges import tests_frame
 from bilink.projection.family import Family, Tests
 from bilink.projection.methods import describe_family
 from bilink.projection.network import Network
 from bilink.projection.signs import Opposing
 from bilink.projection.tiles import Floats, Stored, Tile
-from bilink.projection.validation import tests_frame, validate
+from bilink.projection.validation import validate
 
 _USE_PROJECT = "bilink.project gives the validated links without holding every pair."
 
@@ -83,7 +84,7 @@ class PairTests:
     def to_frame(self) -> pd.DataFrame:
         """A row for each pair and sign: all the positive tests, then all the negative ones."""
         label_bytes = self.agents.memory_usage(deep=True) / max(len(self.agents), 1)
-        size = self.n_tests * (56 + 2 * min(label_bytes, 40))
+        size = self.log10_p.size * (56 + 2 * min(label_bytes, 40))
         check_memory(f"A table of {self.n_tests:,} tests", size, _USE_PROJECT)
         first, second = np.triu_indices(len(self.agents), 1)
         rows = {
@@ -93,7 +94,10 @@ class PairTests:
             "log10_p": self.log10_p.flatten(),
         }
         ends = np.tile(first, len(self.signs)), np.tile(second, len(self.signs))
-        return tests_frame(self._family, ends, rows)
+        frame = tests_frame(self._family, ends, rows)
+        if len(frame) > self.n_tests:
+            frame = frame.dropna(subset="expected", ignore_index=True)
+        return frame
 
     def validate(self, alpha: float = 0.01, correction: str = "bonferroni") -> Network:
         """The network that `project` would give, with no test recomputed."""
@@ -128,8 +132,9 @@ def pair_tests(
     if options.keys() & {"alpha", "correction"}:
         raise TypeError("pair_tests keeps every test: give alpha and correction to its .validate.")
     family = Family.of(data, null, opposing, signed, options)
-    check_memory(f"The results of {family.n_tests:,} tests", 20 * family.n_tests, _USE_PROJECT)
     shape = len(family.signs), family.n_pairs
+    size = shape[0] * shape[1]
+    check_memory(f"The results of {size:,} tests", 20 * size, _USE_PROJECT)
     arrays: list[NDArray[Any]] = [np.empty(shape, np.int32), np.empty(shape), np.empty(shape)]
     tests = family.build(n_jobs, progress)
     for tile, results in family.map_tiles(_test_tile, tests, n_jobs, progress):

@@ -6,11 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from bilink._checks import listing
+from bilink._options import Refusal, Use
 from bilink.data import Bipartite
 from bilink.projection.counts import Relation
 
 Opposing = Sequence[Sequence[Hashable]] | str | None
-NAME_THE_TYPES = "If a column holds the links' types, such as votes, read it with type=."
+NAME_THE_TYPES = (
+    "If a column holds the types, such as votes, read it with ",
+    Use("type"),
+    ".",
+)
 
 
 class Sign(NamedTuple):
@@ -28,16 +33,17 @@ def read_signs(data: Bipartite, opposing: Opposing, signed: bool) -> Signs:
     signs = {1: Sign(same)}
     if data.kind != "typed":
         if opposing is not None:
-            raise ValueError(
-                "opposing= needs typed data, and these links have no types. Use signed=True to "
-                f"also test for too little overlap. {NAME_THE_TYPES}"
+            raise Refusal(
+                *(Use("opposing"), " needs typed data, and these links have no types. Use "),
+                *(Use("signed", True), " to also test for too little overlap. ", *NAME_THE_TYPES),
             )
         if signed:
             signs[-1] = Sign(same, lower=True)
     elif signed:
-        raise ValueError(
-            "signed=True is for data without types. Name the opposed types with opposing=[(a, b)], "
-            f"or use opposing='any'. The types are {listing(data.types)}."
+        raise Refusal(
+            *(Use("signed", True), " is for data without types. Name the opposed types with "),
+            *(Use("opposing"), ", or use ", Use("opposing", "any")),
+            f". The types are {listing(data.types)}.",
         )
     elif opposing is not None:
         opposed = (

@@ -87,6 +87,9 @@ class Test(ABC):
     nanoseconds = 10.0
     """The most that a pair takes, roughly; it sets the size of tiles."""
 
+    least_rows = 0
+    """Tiles hold at least this many agents' pairs, for tests that multiply matrices."""
+
     has_distribution = False
     """Whether `tails` answers for counts other than the observed ones."""
 

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from bilink._checks import check_choice, check_memory, check_share
@@ -18,15 +17,17 @@ from bilink.projection.corrections import (
     adjust_smallest,
     penalty,
 )
+from bilink.projection.edges import describe_ties, tests_frame
 from bilink.projection.family import Family, Tests
 from bilink.projection.network import Network
+from bilink.projection.nulls import NULLS
 from bilink.projection.tiles import Positions, Tile, agents_of
 
 Rows = dict[str, NDArray[Any]]
 """Columns of tests: pair, sign, observed, expected, log10_p."""
 
 PROVISIONAL_RANK = 200_000  # a step-up correction that keeps fewer tests needs one pass only
-BYTES_PER_LINK = 160  # at the peak, while the edge table is built
+BYTES_PER_LINK = 200  # at the peak, while the edge table is built
 _NO_ROWS: Rows = {
     "pair": np.empty(0, np.int64),
     "sign": np.empty(0, np.int8),
@@ -47,7 +48,7 @@ def validate(
     check_share("alpha", alpha)
     check_choice("correction", correction, CORRECTIONS)
     if correction not in STEP_UP:
-        _check_draws(family, alpha, correction)
+        _check_reach(family, alpha, correction)
     rows = _NO_ROWS
     if family.n_tests:
         scan = partial(_scan, family, build(), n_jobs, progress)
@@ -55,7 +56,7 @@ def validate(
     adjusted = adjust_smallest(10 ** rows["log10_p"], family.n_tests, correction)
     kept = np.flatnonzero(adjusted <= alpha * 10**TIE)
     if not len(kept):
-        _check_draws(family, alpha, correction)
+        _check_reach(family, alpha, correction)
 
     # One edge per pair, with the sign of its smaller p-value; a tie goes to the positive.
     kept = kept[np.lexsort((-rows["sign"][kept], rows["log10_p"][kept], rows["pair"][kept]))]
@@ -65,21 +66,7 @@ def validate(
     edges = tests_frame(family, ends, {name: column[kept] for name, column in rows.items()})
     edges["p_adjusted"] = np.minimum(adjusted[kept], alpha)
     edges["ambivalent"] = n_passed > 1
-    return Network(family, float(alpha), correction, edges, ends)
-
-
-def tests_frame(family: Family, ends: tuple[Positions, Positions], rows: Rows) -> pd.DataFrame:
-    """The columns that pair tables and edge tables share."""
-    columns = {
-        "source": family.data.agents.take(ends[0]),
-        "target": family.data.agents.take(ends[1]),
-        "sign": rows["sign"].astype(np.int64),
-        "observed": rows["observed"].astype(np.promote_types(rows["observed"].dtype, np.int64)),
-        "expected": rows["expected"],
-        "p_value": 10 ** rows["log10_p"],
-        "log10_p": rows["log10_p"],
-    }
-    return pd.DataFrame(columns, copy=False)
+    return Network(family, float(alpha), correction, describe_ties(family, ends, edges), ends)
 
 
 def _candidates(
@@ -147,13 +134,8 @@ def _scan_tile(
     return found, counts
 
 
-def _check_draws(family: Family, alpha: float, correction: str) -> None:
-    """A sampled null's smallest p-value is 1 / (1 + draws), which may be too large to pass."""
-    draws = family.settings.get("draws")
-    needed = math.ceil(penalty(family.n_tests, correction) / alpha / 10**TIE) - 1
-    if family.n_tests and isinstance(draws, int | np.integer) and 1 <= draws < needed:
-        raise ValueError(
-            f"With {draws:,} draws no p-value is below 1/{draws + 1:,}, too large for a lone link "
-            f"to pass at alpha={alpha:g} with {CORRECTIONS[correction]} over {family.n_tests:,} "
-            f"tests. That takes draws={needed} at least. Or use null='bicm', which is exact."
-        )
+def _check_reach(family: Family, alpha: float, correction: str) -> None:
+    if n_tests := family.n_tests:
+        threshold = f"alpha = {alpha:g} with {CORRECTIONS[correction]} over {n_tests:,} tests"
+        needed = alpha * 10**TIE / penalty(n_tests, correction)
+        NULLS[family.null].check_reach(family.settings, needed, threshold)

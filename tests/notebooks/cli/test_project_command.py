@@ -138,7 +138,7 @@ def test_shuffled_votes_have_no_links(data):
         ("votes.csv --agent who --event event", "no column 'who'"),
         (f"{LONG} {MIXTURE} --absent away", "'away' does not occur"),
         (f"{LONG} {MIXTURE} --opposing yes nay", "'nay' does not occur"),
-        (f"{LONG} {MIXTURE} --signed", "--opposing A B, or use --opposing any"),
+        (f"{LONG} {MIXTURE} --signed", "--opposing, or use --opposing any"),
         (f"{LONG} {MIXTURE} --draws 5", "no option 'draws'"),
         (f"{LONG} {MIXTURE} --theta 0.2", "--theta cannot be used with a long table"),
         (f"{LONG} {MIXTURE} -o out.doc", "Cannot tell how to write"),

@@ -8,29 +8,30 @@ from functools import reduce
 import numpy as np
 from scipy import sparse
 
-from bilink._checks import check_choice, check_count
+from bilink._checks import check_count
+from bilink._options import Option, Refusal, Use
 from bilink.data import Bipartite
 from bilink.projection.counts import Overlap, Relation, layer
 from bilink.projection.mixture import log_factorials, mixture_tails
+from bilink.projection.null import EITHER, Null, Settings
 from bilink.projection.signs import Sign, Signs
 from bilink.projection.tiles import Counts, Floats, Test, Tile
 
-COMBINATIONS = ("min", "mean", "max", "raw-min", "raw-mean")
+COMBINATIONS = {
+    "min": "their minimum times their number",
+    "mean": "twice their mean",
+    "max": "their maximum",
+    "raw-min": "their uncorrected minimum, which is not a valid p-value",
+    "raw-mean": "their uncorrected mean, which is not a valid p-value",
+}
 MAX_STRATA = 200
 
 
 def hypergeometric_binomial(
-    data: Bipartite,
-    signs: Signs,
-    *,
-    preferences: str = "agent",
-    presence: str = "random",
-    strata: int | str = 1,
+    data: Bipartite, signs: Signs, *, preferences: str, presence: str, strata: int | str
 ) -> dict[int, Test]:
-    check_choice("preferences", preferences, ("agent", "population"))
-    check_choice("presence", presence, ("random", "given"))
     if presence == "given" and data.kind != "typed":
-        raise ValueError("presence='given' leaves nothing to test in data without types.")
+        raise Refusal(Use("presence", "given"), " leaves nothing to test in data without types.")
 
     def test(matrix: sparse.csr_array, sign: Sign) -> Test:
         counts = _type_counts(matrix, len(sign.relation))
@@ -47,10 +48,8 @@ def hypergeometric_binomial(
 
 
 def hypergeometric(
-    data: Bipartite, signs: Signs, *, combine: str = "min", strata: int | str = 1
+    data: Bipartite, signs: Signs, *, combine: str, strata: int | str
 ) -> dict[int, Test]:
-    check_choice("combine", combine, COMBINATIONS)
-
     def test(matrix: sparse.csr_array, sign: Sign) -> Test:
         degrees = np.ascontiguousarray(_type_counts(matrix, len(sign.relation)).T)
         parts: list[Test] = []
@@ -169,3 +168,90 @@ def _within_strata(
         value: Combined.of([test(matrix, sign) for matrix in batches], "min")
         for value, sign in signs.items()
     }
+
+
+class _ActivityNull(Null):
+    def assumption(self, settings: Settings) -> str:
+        text = self.assumes
+        if settings.get("preferences") == "population":
+            text = text.replace("and type", "and share the population's type")
+        if settings.get("presence") == "given":
+            text = f"who took part is given, {text}"
+        if settings["strata"] != 1:
+            text = text.replace("all events", "events of like degree")
+        return text
+
+    def sentences(self, data: Bipartite, settings: Settings) -> list[str]:
+        said = []
+        if "combine" in settings and len(data.types) > 1:
+            said.append(
+                f"The types' p-values were combined as {COMBINATIONS[settings['combine']]}."
+            )
+        if (strata := settings["strata"]) != 1:
+            batches = "one for each degree" if strata == "degree" else f"at most {strata}"
+            said.append(
+                f"Events were split by degree into strata ({batches}) that were tested separately "
+                f"(Tumminello et al., 2011), and the p-values combined as {COMBINATIONS['min']}."
+            )
+        return said
+
+
+_BALTAKYS = (
+    "Baltakys, K. (2023). Inference of monopartite networks from bipartite systems with different "
+    "link types. Scientific Reports 13, 1072."
+)
+_TUMMINELLO = (
+    "Tumminello, M., Miccichè, S., Lillo, F., Piilo, J. and Mantegna, R. N. (2011). Statistically "
+    "validated networks in bipartite complex systems. PLoS ONE 6, e17994."
+)
+_STRATA = Option(
+    "strata",
+    1,
+    "Test within this many batches of events of like degree, or 'degree' for each degree.",
+    "count or text",
+    examples=(1, 2, 5, 10, "degree"),
+    label="Strata",
+)
+_PREFERENCES = Option(
+    "preferences",
+    "agent",
+    "Whose shares of the types to keep.",
+    choices=("agent", "population"),
+    label="Preferences of",
+    typed=True,
+)
+_PRESENCE = Option(
+    "presence",
+    "random",
+    "Whether taking part is random, or given so that only the types are tested.",
+    choices=("random", "given"),
+    label="Presence",
+    typed=True,
+)
+_COMBINE = Option(
+    "combine",
+    "min",
+    "How the types' tests are joined. The raw ones are no valid p-values.",
+    choices=tuple(COMBINATIONS),
+    examples=("min", "mean", "max"),
+    label="Combine types by",
+    typed=True,
+)
+OFFERED = {
+    "hypergeometric-binomial": _ActivityNull(
+        "agents keep their activity and type preferences, and all events are alike",
+        EITHER,
+        "exact tails of the hypergeometric-binomial mixture (Baltakys, 2023)",
+        hypergeometric_binomial,
+        (_PREFERENCES, _PRESENCE, _STRATA),
+        (_BALTAKYS, _TUMMINELLO),
+    ),
+    "hypergeometric": _ActivityNull(
+        "agents keep their number of links of each type, and all events are alike",
+        EITHER,
+        "exact hypergeometric tails, one link type at a time (Tumminello et al., 2011)",
+        hypergeometric,
+        (_COMBINE, _STRATA),
+        (_TUMMINELLO,),
+    ),
+}

@@ -13,6 +13,7 @@ from bilink._checks import TooLargeError, check_memory
 from bilink._tasks import run_tasks
 from bilink.data import Bipartite
 from bilink.projection.counts import Overlap
+from bilink.projection.null import TYPED, Null
 from bilink.projection.saddlepoint import tail_scores
 from bilink.projection.signs import Signs
 from bilink.projection.tiles import LOG10_E, Floats, Stored, Test, Tile, count_pairs
@@ -29,7 +30,7 @@ MOST_OPERATIONS = 5e12
 CELLS_FOR_THREADS = 50_000
 N_FINDINGS = 6
 
-_INSTEAD = "or use a pairwise null such as 'typed-bicm-present'"
+_INSTEAD = "or use a pairwise null such as 'peers-present'"
 
 
 def direct(data: Bipartite, signs: Signs, n_jobs: int, progress: bool) -> dict[int, Test]:
@@ -269,3 +270,15 @@ def _common_share(z: Floats, shift: Floats) -> float:
             return 1.0
         share = max(0.0, float(share + weights @ np.maximum(left, -UNLINKED_BELOW) / information))
     return share if share + 2 / np.sqrt(information) < 0.5 else 1.0
+
+
+OFFERED = {
+    "direct": Null(
+        "an agent's choice of type is explained by the other agents and by lopsided events "
+        "(its p-values are asymptotic, not exact)",
+        TYPED,
+        "asymptotic saddlepoint tails of a ridge-regression score that accounts for all other "
+        "agents, averaged over both directions (p = 1 where both have too few events)",
+        direct,
+    )
+}

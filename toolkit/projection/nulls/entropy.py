@@ -1,6 +1,7 @@
 """Nulls given by a fitted maximum-entropy model, under which overlaps are Poisson-binomial."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from bilink.data import Bipartite
 from bilink.models import fit
 from bilink.projection.bounds import MEDIAN_CUTOFF, tail_above
 from bilink.projection.counts import Overlap
+from bilink.projection.null import BINARY, TYPED, Null
 from bilink.projection.poisson_binomial import log_tail
 from bilink.projection.signs import Sign, Signs
 from bilink.projection.tiles import LOG10_E, Counts, Floats, Positions, Test, Tile, count_pairs
@@ -142,3 +144,48 @@ def _fill(
         log10_p[k] = LOG10_E * log_tail(p, repeats, count, lower)
         if 0 <= slot < width:  # 0 marks an empty slot, so a log of 0 is stored as 1
             remembered[law, slot] = log10_p[k] if log10_p[k] < 0 else 1.0
+
+
+_REVIEW = (
+    "Straka, M. J., Caldarelli, G., Squartini, T. and Saracco, F. (2018). From ecology to finance "
+    "(and back?): a review on entropy-based null models for the analysis of bipartite networks. "
+    "Journal of Statistical Physics 173, 1252-1285."
+)
+_MODELS = {
+    "birg": (BINARY, "every link is equally likely", "the bipartite random graph"),
+    "bipcm": (
+        BINARY,
+        "agents keep their degrees on average, and all events are alike",
+        "the bipartite partial configuration model of the agents",
+    ),
+    "bipcm-events": (
+        BINARY,
+        "events keep their degrees on average, and all agents are alike",
+        "the bipartite partial configuration model of the events",
+    ),
+    "bicm": (
+        BINARY,
+        "agents and events both keep their degrees on average",
+        "the bipartite configuration model",
+    ),
+    "typed-bicm": (
+        TYPED,
+        "agents and events both keep their counts of each type on average",
+        "an extension to link types of the bipartite configuration model",
+    ),
+    "typed-bicm-present": (
+        TYPED,
+        "who took part is given, and agents and events keep their counts of each type on average",
+        "an extension to link types, given the links, of the bipartite configuration model",
+    ),
+}
+OFFERED = {
+    name: Null(
+        assumes,
+        kinds,
+        f"exact Poisson-binomial tails under {model} (reviewed by Straka et al., 2018)",
+        partial(entropy_null, name),
+        citations=(_REVIEW,),
+    )
+    for name, (kinds, assumes, model) in _MODELS.items()
+}

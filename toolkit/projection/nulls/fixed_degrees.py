@@ -1,14 +1,17 @@
 """The null that keeps both degree sequences exactly, sampled by curveball trades."""
 
+import math
 from functools import partial
 
 import numpy as np
 
 from bilink._checks import check_count, check_memory
 from bilink._compile import kernel
+from bilink._options import Option, Refusal, Use
 from bilink._tasks import run_tasks
 from bilink.data import Bipartite
 from bilink.projection.counts import Words, add_packed_counts, pack, popcount
+from bilink.projection.null import BINARY, Null, Settings
 from bilink.projection.signs import Signs
 from bilink.projection.tiles import Counts, Positions, Stored, Test, Tile, count_pairs
 
@@ -23,8 +26,8 @@ def fixed_degrees(
     n_jobs: int,
     progress: bool,
     *,
-    draws: int = 10_000,
-    seed: int = 0,
+    draws: int,
+    seed: int,
 ) -> dict[int, Test]:
     check_count("draws", draws)
     check_count("seed", seed, least=0)
@@ -105,3 +108,45 @@ def _trade(first: Words, second: Words, rng: np.random.Generator) -> None:
             undealt -= 1
         first[w] = (first[w] & ~unshared) | dealt
         second[w] = first[w] ^ unshared
+
+
+class _FixedDegrees(Null):
+    def sentences(self, data: Bipartite, settings: Settings) -> list[str]:
+        return [f"We made {settings['draws']:,} draws with seed {settings['seed']}."]
+
+    def check_reach(self, settings: Settings, needed: float, threshold: str) -> None:
+        draws, enough = settings["draws"], math.ceil(1 / needed) - 1
+        if isinstance(draws, int | np.integer) and 1 <= draws < enough:
+            raise Refusal(
+                f"With {draws:,} draws no p-value is below 1/{draws + 1:,}, too large for a lone "
+                f"link to pass at {threshold}. That takes ",
+                *(Use("draws", enough), " at least. Or use ", Use("null", "bicm")),
+                ", which is exact.",
+            )
+
+
+OFFERED = {
+    "fixed-degrees": _FixedDegrees(
+        "agents and events both keep their degrees exactly",
+        BINARY,
+        "Monte Carlo p-values, (1 + hits) / (1 + draws), from curveball sampling "
+        "(Strona et al., 2014)",
+        fixed_degrees,
+        (
+            Option(
+                "draws",
+                10_000,
+                "How many matrices to sample.",
+                "count",
+                examples=(1_000, 10_000, 100_000, 1_000_000),
+                label="Draws",
+            ),
+            Option("seed", 0, "The seed of the draws.", "count", label="Seed"),
+        ),
+        (
+            "Strona, G., Nappo, D., Boccacci, F., Fattorini, S. and San-Miguel-Ayanz, J. (2014). "
+            "A fast and unbiased procedure to randomize ecological binary matrices with fixed row "
+            "and column totals. Nature Communications 5, 4114.",
+        ),
+    )
+}

@@ -253,7 +253,9 @@ def _answers(data: Bipartite, questions: Iterable[dict[str, Any]]) -> Iterator[F
     for question in questions:
         if "combine" in question and question in PAPER_NULLS.values():
             if not by_type:
-                test = hypergeometric(data, read_signs(data, None, False))[1]
+                test = hypergeometric(data, read_signs(data, None, False), combine="min", strata=1)[
+                    1
+                ]
                 for part in test.parts if isinstance(test, Combined) else [test]:
                     observed = part.count(everyone)
                     by_type.append(Stored(observed, *part.tails(everyone, observed, 0)))
