@@ -35,8 +35,9 @@ def test_screened_tiles_keep_what_the_whole_family_keeps(null, options, correcti
         wanted = kept.assign(ambivalent=kept.duplicated(["source", "target"], keep=False))
         wanted = wanted.drop_duplicates(["source", "target"]).sort_values(["source", "target"])
         found = project(data, null, **options, alpha=alpha, correction=correction, n_jobs=1).edges
-        found = found.drop(columns=["shared", "effect"])
-        pd.testing.assert_frame_equal(found, wanted.reset_index(drop=True), rtol=1e-12, atol=0)
+        pd.testing.assert_frame_equal(
+            found[list(wanted)], wanted.reset_index(drop=True), rtol=1e-12, atol=0
+        )
         pd.testing.assert_frame_equal(
             found, tests.validate(alpha, correction).edges, check_exact=True
         )
