@@ -9,7 +9,7 @@ from samples import YES_NO, blocks, two_camps, typed
 
 import bilink
 from bilink import Bipartite, project
-from bilink.projection import structure
+from bilink.projection import balance as triangles
 
 LABELS = ["Ačas", "<b>&", "=1+1", "NA", "007", "-5"]
 
@@ -42,7 +42,7 @@ def test_components_are_numbered_by_size():
 
 
 def test_balance_against_enumeration(monkeypatch):
-    monkeypatch.setattr(structure, "PATHS_PER_STEP", 50)
+    monkeypatch.setattr(triangles, "PATHS_PER_STEP", 50)
     net = project(
         typed(two_camps(1)),
         "hypergeometric-binomial",

@@ -4,60 +4,68 @@ from __future__ import annotations
 
 import os
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from bilink._checks import check_choice
+from bilink.data.attributes import align, merged
 from bilink.io.graphs import GRAPH_FORMATS, to_graph, write_graph
 from bilink.io.writing import table_format, write_table
+from bilink.projection.balance import Balance, count_triads
+from bilink.projection.camps import Camps, find_camps
+from bilink.projection.changes import Comparison, compare_links
 from bilink.projection.corrections import CORRECTIONS
 from bilink.projection.family import Family
 from bilink.projection.methods import describe_family, methods_paragraph
-from bilink.projection.structure import Balance, count_triads, node_columns
+from bilink.projection.structure import node_columns
 from bilink.projection.tiles import Positions
 
 if TYPE_CHECKING:
     import networkx as nx
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
-    """Two networks' links, as frames of source, target and sign."""
-
-    shared: pd.DataFrame
-    only_first: pd.DataFrame
-    only_second: pd.DataFrame
-    simulated: bool
-
-    @property
-    def jaccard(self) -> float:
-        """Shared links over all links; 1 if neither network has any."""
-        n_links = len(self.shared) + len(self.only_first) + len(self.only_second)
-        return len(self.shared) / n_links if n_links else 1.0
-
-    def __repr__(self) -> str:
-        return (
-            f"Comparison: {len(self.shared):,} links shared, {len(self.only_first):,} only in the "
-            f"first, {len(self.only_second):,} only in the second; Jaccard {self.jaccard:.3f}"
-            f"{' (simulated data)' * self.simulated}"
-        )
+_COMPUTED = ("degree", "positive_degree", "negative_degree", "component", "community")
+_DIRECTED = ("out_degree", "in_degree")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Network:
-    """The validated links between agents. Tables come as copies, which you may change."""
+    """The validated links between agents, as `project` returns them.
+
+    Tables come as copies, which you may change.
+
+    Attributes
+    ----------
+    alpha : float
+        The significance level.
+    correction : str
+        The correction for multiple tests, a key of `CORRECTIONS`.
+    directed : bool
+        Whether a link goes from its source to its target. Components, communities, camps and
+        balance ignore direction.
+
+    Examples
+    --------
+    >>> import bilink
+    >>> data = bilink.Bipartite.from_matrix(np.kron(np.eye(2), np.ones((3, 40))))
+    >>> bilink.project(data, "hypergeometric").nodes["community"].tolist()
+    [0, 0, 0, 1, 1, 1]
+    """
+
+    directed: ClassVar[bool] = False
 
     _family: Family
     alpha: float
     correction: str
     _edges: pd.DataFrame
     _ends: tuple[Positions, Positions]
+    _added: pd.DataFrame | None = field(default=None, kw_only=True)
 
     @property
     def edges(self) -> pd.DataFrame:
@@ -75,14 +83,17 @@ class Network:
 
     @property
     def agents(self) -> pd.Index:
+        """Every agent, linked or not."""
         return self._family.data.agents
 
     @property
     def n_tests(self) -> int:
+        """The size of the family of tests that the correction covers."""
         return self._family.n_tests
 
     @property
     def null(self) -> str:
+        """The name of the null."""
         return self._family.null
 
     @property
@@ -92,40 +103,165 @@ class Network:
 
     @property
     def simulated(self) -> bool:
+        """Whether the data are simulated."""
         return self._family.data.simulated
 
+    def with_attributes(self, attributes: Any) -> Network:
+        """Add columns to `nodes`, so that views can colour by them and files hold them.
+
+        Parameters
+        ----------
+        attributes : DataFrame, Series or dict
+            Values by agent, as `Bipartite.with_attributes` takes them.
+
+        Returns
+        -------
+        Network
+            The same links. This network is unchanged.
+
+        Examples
+        --------
+        >>> import bilink
+        >>> data = bilink.Bipartite.from_matrix(np.kron(np.eye(2), np.ones((3, 40))))
+        >>> net = bilink.project(data, "hypergeometric", signed=True)
+        >>> net.with_attributes(net.camps().membership).nodes["camp"].tolist()
+        [0, 0, 0, 1, 1, 1]
+        """
+        added = align(attributes, self.agents, "agent")
+        return replace(self, _added=merged(self._attributes, added))
+
+    def camps(self, most: int | None = None, *, seed: int | None = 0) -> Camps:
+        """Split the linked agents so that allies are together and opponents apart.
+
+        Simulated annealing looks for the split with the fewest frustrated links: negative ones
+        inside a camp, and positive ones between two. Groups that are not opposed to each other
+        share a camp if a chain of negative links connects them.
+
+        Parameters
+        ----------
+        most : int, optional
+            The most camps allowed. With 2, the frustrated links are the classical frustration
+            index. By default the links decide.
+        seed : int or None
+            Seeds the search; None gives fresh randomness.
+
+        Returns
+        -------
+        Camps
+            Each agent's camp as `membership`, and the share of frustrated links as `frustration`.
+            The search cannot prove that no split does better.
+
+        Examples
+        --------
+        >>> import bilink
+        >>> data = bilink.Bipartite.from_matrix(np.kron(np.eye(2), np.ones((3, 40))))
+        >>> net = bilink.project(data, "hypergeometric", signed=True)
+        >>> net.camps()
+        Camps: 2 of 3, 3 agents; frustration 0.000 (0 of 15 links)
+        """
+        camps = find_camps(self._signs, most, seed)
+        together = camps[self._ends[0]] == camps[self._ends[1]]
+        frustrated = np.count_nonzero(together != (self._edges["sign"] > 0))
+        membership = pd.Series(camps, self.agents, "Int64", "camp").mask(camps < 0)
+        return Camps(membership, int(frustrated), len(together), self.simulated)
+
     def balance(self) -> Balance:
-        """Count the triangles by their signs."""
-        return count_triads(*self._adjacency)
+        """Count the triangles by their signs.
+
+        Returns
+        -------
+        Balance
+            The four kinds of triangle, and how many are `unstable`.
+
+        Examples
+        --------
+        >>> import bilink
+        >>> data = bilink.Bipartite.from_matrix(np.kron(np.eye(2), np.ones((3, 40))))
+        >>> net = bilink.project(data, "hypergeometric", signed=True)
+        >>> net.balance().triangles
+        20
+        """
+        return self._balance
 
     def compare(self, other: Network) -> Comparison:
-        """Match links by their two labels, in either order, and their sign."""
+        """Match links by their two labels and their sign. The labels 1 and "1" are one agent.
+
+        Parameters
+        ----------
+        other : Network
+            The second network. The order of a link's ends matters only if both are directed.
+
+        Returns
+        -------
+        Comparison
+            The shared links, those that each network has alone, and their Jaccard index.
+
+        Examples
+        --------
+        >>> import bilink
+        >>> data = bilink.Bipartite.from_matrix(np.kron(np.eye(2), np.ones((3, 40))))
+        >>> net = bilink.project(data, "hypergeometric", signed=True)
+        >>> net.compare(bilink.project(data, "hypergeometric")).jaccard
+        0.4
+        """
         if not isinstance(other, Network):
             raise TypeError(f"Can only compare with a Network, not {type(other).__name__}.")
-        labels = self.agents.append(other.agents).unique()
-        keys, links = [], []
-        for network in (self, other):
-            low, high = np.sort(labels.get_indexer(network.agents)[np.array(network._ends)], axis=0)
-            keys.append((low * len(labels) + high) * network._edges["sign"].to_numpy())
-            links.append(network._edges[["source", "target", "sign"]])
-        in_second = np.isin(keys[0], keys[1], assume_unique=True)
-        in_first = np.isin(keys[1], keys[0], assume_unique=True)
-        parts = links[0][in_second], links[0][~in_second], links[1][~in_first]
-        shared, first, second = (part.reset_index(drop=True) for part in parts)
-        return Comparison(shared, first, second, self.simulated or other.simulated)
+        return compare_links(self, other)
 
     def methods(self) -> str:
-        """A paragraph for a paper: what was tested, how, and what the null assumes."""
+        """Write a paragraph for a paper: what was tested, how, and what the null assumes.
+
+        Returns
+        -------
+        str
+            The paragraph, and after it the references that it cites.
+
+        Examples
+        --------
+        >>> import bilink
+        >>> data = bilink.Bipartite.from_matrix(np.kron(np.eye(2), np.ones((3, 40))))
+        >>> net = bilink.project(data, "hypergeometric", signed=True)
+        >>> "Of 30 tests" in net.methods()
+        True
+        """
         return methods_paragraph(self._family, self.alpha, self.correction, self._outcome())
 
     def to_networkx(self) -> nx.Graph:
-        """An undirected graph with every agent, and the tables' columns as attributes."""
+        """Convert to a networkx graph.
+
+        Returns
+        -------
+        networkx.Graph
+            Every agent and link, with the tables' columns as attributes; a DiGraph if directed.
+
+        Examples
+        --------
+        >>> import bilink
+        >>> data = bilink.Bipartite.from_matrix(np.kron(np.eye(2), np.ones((3, 40))))
+        >>> net = bilink.project(data, "hypergeometric", signed=True)
+        >>> net.to_networkx().edges[0, 3]["sign"]
+        -1
+        """
         return to_graph(self._nodes, self._edges, self._about())
 
     def save(self, path: str | os.PathLike[str], table: str = "edges") -> None:
-        """Write .graphml or .gexf, or one `table` ("edges" or "nodes") as .csv, .tsv or .parquet.
+        """Write the network to a file, whole or not at all.
 
-        The file is written whole or not at all.
+        Parameters
+        ----------
+        path : str or path
+            A graph file (.graphml or .gexf), or a table (.csv, .tsv, .csv.gz or .parquet).
+        table : {"edges", "nodes"}
+            What a table holds.
+
+        Examples
+        --------
+        >>> import bilink
+        >>> data = bilink.Bipartite.from_matrix(np.kron(np.eye(2), np.ones((3, 40))))
+        >>> net = bilink.project(data, "hypergeometric", signed=True)
+        >>> net.save("links.csv")
+        >>> len(pd.read_csv("links.csv"))
+        15
         """
         check_choice("table", table, ("edges", "nodes"))
         if Path(path).suffix.lower() in GRAPH_FORMATS:
@@ -154,7 +290,7 @@ class Network:
         return f"{n_positive:,} positive and {n_negative:,} negative links" + both * (n_both > 0)
 
     def _about(self) -> dict[str, Any]:
-        names = ("null", "alpha", "correction", "n_tests", "simulated")
+        names = ("null", "alpha", "correction", "n_tests", "simulated", "directed")
         return {name: getattr(self, name) for name in names} | {
             "name": "Validated projection" + " of simulated data" * self.simulated,
             "methods": self.methods(),
@@ -163,7 +299,7 @@ class Network:
     @cached_property
     def _adjacency(self) -> list[sparse.csr_array]:
         """The upper triangles of the positive and the negative links."""
-        first, second = self._ends
+        first, second = np.minimum(*self._ends), np.maximum(*self._ends)
         positive, shape = self._edges["sign"].to_numpy() > 0, (len(self.agents),) * 2
         return [
             sparse.csr_array((np.ones(kept.sum(), np.int32), (first[kept], second[kept])), shape)
@@ -171,8 +307,25 @@ class Network:
         ]
 
     @cached_property
+    def _signs(self) -> sparse.csr_array:
+        """The upper triangle of each pair's positive less its negative links."""
+        return self._adjacency[0] - self._adjacency[1]
+
+    @cached_property
+    def _balance(self) -> Balance:
+        return count_triads(self._signs)
+
+    @cached_property
+    def _attributes(self) -> pd.DataFrame:
+        taken = _COMPUTED + _DIRECTED * self.directed
+        renamed = {name: f"{name}_attribute" for name in taken}
+        given = self._family.data.agent_attributes if self._added is None else self._added
+        return given.rename(columns=renamed)
+
+    @cached_property
     def _nodes(self) -> pd.DataFrame:
-        computed = pd.DataFrame(node_columns(*self._adjacency), index=self.agents)
-        renamed = {name: f"{name}_attribute" for name in computed}
-        given = self._family.data.agent_attributes.rename(columns=renamed)
-        return pd.concat([computed, given], axis=1)
+        computed = node_columns(*self._adjacency)
+        if self.directed:
+            for name, ends in zip(_DIRECTED, self._ends, strict=True):
+                computed[name] = np.bincount(ends, minlength=len(self.agents))
+        return pd.concat([pd.DataFrame(computed, self.agents), self._attributes], axis=1)
