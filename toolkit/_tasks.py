@@ -3,9 +3,10 @@
 import operator
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import partial
+from threading import Lock
 from time import monotonic
 from typing import TypeVar
 
@@ -81,3 +82,26 @@ def run_tasks(
 
 def _itself(value: Result) -> Result:
     return value
+
+
+_blas_lock, _blas_limit, _blas_users = Lock(), ExitStack(), set[object]()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS threads on top of ours are many times slower. The limit is the whole process's, so the
+    first of several concurrent callers sets it and the last lifts it."""
+    from threadpoolctl import threadpool_limits
+
+    user = object()
+    with _blas_lock:
+        if not _blas_users:
+            _blas_limit.enter_context(threadpool_limits(1, "blas"))
+        _blas_users.add(user)
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users.remove(user)
+            if not _blas_users:
+                _blas_limit.close()

@@ -1,16 +1,13 @@
 """The null that an agent's choice of type owes nothing to another, given all the rest."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from functools import partial
-from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_ndtr
 
 from bilink._checks import TooLargeError, check_memory
-from bilink._tasks import run_tasks
+from bilink._tasks import one_blas_thread, run_tasks
 from bilink.data import Bipartite
 from bilink.projection.counts import Overlap
 from bilink.projection.null import TYPED, Null
@@ -41,7 +38,7 @@ def direct(data: Bipartite, signs: Signs, n_jobs: int, progress: bool) -> dict[i
     task = partial(_regress, codes, relations)
     threads = n_jobs if codes.size > CELLS_FOR_THREADS else 1
     results = np.full((N_FINDINGS, len(signs), n_agents, n_agents), np.nan)
-    with _one_blas_thread():
+    with one_blas_thread():
         rows = run_tasks(task, regressed, label="Regressing", n_jobs=threads, progress=progress)
         for findings, agent in zip(rows, regressed, strict=True):
             results[:, :, agent] = findings
@@ -54,29 +51,6 @@ def direct(data: Bipartite, signs: Signs, n_jobs: int, progress: bool) -> dict[i
         expected = np.maximum(observed - unexplained, 0)
         tests[value] = Stored(observed, expected, log_ndtr(-z) * LOG10_E)
     return tests
-
-
-_blas_lock, _blas_limit, _blas_users = Lock(), ExitStack(), set[object]()
-
-
-@contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    """BLAS threads on top of ours are many times slower. The limit is the whole process's, so the
-    first of several concurrent callers sets it and the last lifts it."""
-    from threadpoolctl import threadpool_limits
-
-    user = object()
-    with _blas_lock:
-        if not _blas_users:
-            _blas_limit.enter_context(threadpool_limits(1, "blas"))
-        _blas_users.add(user)
-    try:
-        yield
-    finally:
-        with _blas_lock:
-            _blas_users.remove(user)
-            if not _blas_users:
-                _blas_limit.close()
 
 
 def _coded(data: Bipartite) -> tuple[Codes, NDArray[np.intp]]:
