@@ -7,6 +7,7 @@ from scipy import stats
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import bilink
+from bilink import _tasks
 from bilink._checks import TooLargeError
 from bilink.projection.nulls import direct
 from bilink.projection.saddlepoint import tail_scores
@@ -171,7 +172,7 @@ def test_twins_and_agents_with_nothing_to_explain():
 def test_concurrent_calls_leave_blas_threads_as_they_were():
     with threadpool_limits(2, "blas"):
         before = threadpool_info()
-        first, second = direct._one_blas_thread(), direct._one_blas_thread()
+        first, second = _tasks.one_blas_thread(), _tasks.one_blas_thread()
         first.__enter__()
         with second:
             first.__exit__(None, None, None)
