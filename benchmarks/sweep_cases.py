@@ -100,6 +100,7 @@ def reconstruction(x):
 
 MODELS = {f"fit {model}": call(fitting, model) for model in bilink.MODELS} | {
     "reconstruct": reconstruction,
+    "suggested_unit": lambda x: call(bilink.suggested_unit, x.weights),
     "compare_models": lambda x: call(
         bilink.compare_models, *(bilink.fit(x.links, name) for name in ("bicm", "bipcm"))
     ),

@@ -30,10 +30,10 @@ def assert_model_meets(model):
     """The dense outputs meet whatever the model promises."""
     cells = model.data.matrix.toarray()
     assert model.residual <= 1e-9
-    assert np.isfinite(model.log_likelihood)
+    assert np.isfinite(model.log_likelihood) != model.exact
     for code, label in enumerate(model.types, 1):
         assert_same_totals(model.link_probabilities(label), cells == code)
-    if model.name in ("bicm", "biecm") or model.types:
+    if model.name in ("bicm", "biecm", "fixed-degrees") or model.types:
         assert_same_totals(model.link_probabilities(), cells > 0)
     if model.data.kind == "weighted":
         assert_same_totals(model.expected_weights(), cells)

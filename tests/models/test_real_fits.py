@@ -11,7 +11,8 @@ from bilink import MODELS, Bipartite, fit
 
 def assert_all_converge(data, unit=None):
     for name, info in MODELS.items():
-        if data.kind in info.kinds:
+        too_many = name == "fixed-totals" and data.matrix.sum() / (unit or 1) > 2e9
+        if data.kind in info.kinds and not too_many:
             options = {"unit": unit} if info.outcome == "whole-number" else {}
             model = fit(data, name, **options)
             assert_model_meets(model)
@@ -33,6 +34,9 @@ def banks(shared):
 
 
 def test_trade_in_dollars(trade):
+    with pytest.raises(ValueError, match=r"at most 2,000,000,000 units.* times as large.*unit="):
+        fit(trade, "fixed-totals")
+    assert_model_meets(fit(trade, "fixed-totals", unit=1e4))
     assert_all_converge(trade)
     assert trade.rca().n_links == 30_095
     assert_all_converge(trade.rca())

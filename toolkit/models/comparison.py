@@ -9,6 +9,19 @@ from bilink.models.model import Model
 def compare_models(*models: Model) -> pd.DataFrame:
     """Rank models by AIC, best first. Likelihoods of different things are refused.
 
+    Parameters
+    ----------
+    *models : Model
+        Fits to the same data, with the same `likelihood_of`. Models that keep their totals exactly
+        have no likelihood.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each model, with `log_likelihood`, `n_parameters`, `aic` and `delta_aic`.
+
+    Examples
+    --------
     >>> import bilink
     >>> data = bilink.Bipartite.from_matrix([[1, 1, 1, 1], [0, 0, 0, 1]])
     >>> compare_models(bilink.fit(data, "birg"), bilink.fit(data, "bipcm")).round(1)
@@ -19,6 +32,10 @@ def compare_models(*models: Model) -> pd.DataFrame:
     """
     if not models or not all(isinstance(model, Model) for model in models):
         raise TypeError("Pass fitted models one by one, as in compare_models(first, second).")
+    if exact := [model.name for model in models if model.exact]:
+        raise ValueError(
+            f"A model that takes the totals as given has no AIC. Leave out {listing(exact)}."
+        )
     if len({model.likelihood_of for model in models}) > 1:
         covered = (f"{model.name}: {model.likelihood_of}" for model in models)
         raise ValueError(

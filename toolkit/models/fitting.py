@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from bilink._checks import check_choice, listing
+from bilink._options import Refusal, Use
 from bilink.data.bipartite import Bipartite, check_data
 from bilink.data.provenance import is_simulated
 from bilink.models.catalogue import MODELS
@@ -20,20 +21,47 @@ LARGEST_RESIDUAL = 1e-9
 
 
 class ConvergenceError(ValueError):
-    """A fit did not meet its constraints to a relative error of 1e-9."""
+    """A fit did not meet its constraints to a relative error of 1e-9.
+
+    Examples
+    --------
+    >>> issubclass(ConvergenceError, ValueError)
+    True
+    """
 
 
 def fit(data: Bipartite, model: str, *, unit: float | None = None) -> Model:
-    """Fit one of `bilink.MODELS` by maximum likelihood.
+    """Fit a model to data.
 
-    Binary models see only which cells are linked. Whole-number models ("biwcm", "biecm", "mecapm")
-    count weights in multiples of `unit` and round to it; without it, weights must be whole.
+    Parameters
+    ----------
+    data : Bipartite
+        Binary models take any data, and see only which cells are linked.
+    model : str
+        A key of `MODELS`. "fixed-degrees" and "fixed-totals" keep their totals in every sample.
+        The others keep them on average, and are fitted by maximum likelihood.
+    unit : float, optional
+        Whole-number models ("biwcm", "biecm", "mecapm", "fixed-totals") count weights in multiples
+        of it, and round to it. Without it, their weights must be whole. See `suggested_unit`.
 
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    ConvergenceError
+        If a total is missed by more than 1e-9 of its value.
+
+    Examples
+    --------
     >>> data = Bipartite.from_matrix([[4, 0], [2, 2]], kind="weighted")
     >>> fit(data, "mecapm").expected_weights()
          0    1
     0  3.0  1.0
     1  3.0  1.0
+    >>> fit(data, "fixed-totals").sample(seed=1).matrix.sum(axis=0).tolist()
+    [6.0, 2.0]
     """
     check_data(data)
     _check_options(model, unit, data.shape)
@@ -60,9 +88,9 @@ def fit(data: Bipartite, model: str, *, unit: float | None = None) -> Model:
         matrix.data = np.rint(matrix.data / unit)
         matrix.eliminate_zeros()
         if data.n_links and not matrix.nnz:
-            raise ValueError(
-                f"Every weight rounds to zero at unit={unit:g}: the largest is "
-                f"{data.matrix.max():g}. Choose a smaller unit."
+            raise Refusal(
+                *("Every weight rounds to zero at ", Use("unit", unit)),
+                f": the largest is {data.matrix.max():g}. Choose a smaller unit.",
             )
         if lost := data.n_links - matrix.nnz:
             notes.append(f"{lost:,} of {data.n_links:,} links rounded to zero at unit={unit:g}")
@@ -81,10 +109,24 @@ def reconstruct(
 ) -> Model:
     """Build a model from each layer's totals, when the cells themselves are not known.
 
-    Totals are strengths, or degrees for a binary model; a Series or dict gives its labels. "ecapm"
-    also needs `n_links`. Whole-number models count in multiples of `unit`, and keep the totals
-    unrounded.
+    Parameters
+    ----------
+    agent_totals, event_totals : Series, dict or array
+        Strengths, or degrees for a binary model. A Series or dict gives its labels.
+    model : str
+        A key of `MODELS` whose `from_totals` is true.
+    n_links : int, optional
+        The true number of links, which "ecapm" needs and no other model takes.
+    unit : float, optional
+        Whole-number models count in multiples of it. The totals are not rounded.
 
+    Returns
+    -------
+    Model
+        Its `data` is None.
+
+    Examples
+    --------
     >>> model = reconstruct({"A": 30, "B": 10}, {"bonds": 20, "loans": 20}, n_links=3)
     >>> model.expected_weights()
        bonds  loans
@@ -125,6 +167,31 @@ def reconstruct(
     return _solved(model, totals, labels, None, unit, [])
 
 
+def suggested_unit(data: Bipartite) -> float:
+    """A `unit` at which whole-number models keep nineteen links in twenty, or more.
+
+    Parameters
+    ----------
+    data : Bipartite
+        Weighted data.
+
+    Returns
+    -------
+    float
+        1 if the weights are whole, and otherwise the largest power of ten that 95% of them reach.
+
+    Examples
+    --------
+    >>> suggested_unit(Bipartite.from_matrix([[0.25, 0], [3.5, 40]], kind="weighted"))
+    0.1
+    """
+    check_data(data)
+    weights = data.matrix.data
+    if (weights == np.rint(weights)).all():
+        return 1.0
+    return float(10.0 ** np.floor(np.log10(np.quantile(weights, 0.05))))
+
+
 def _solved(
     name: str,
     totals: Totals,
@@ -159,10 +226,11 @@ def _check_options(model: str, unit: float | None, shape: tuple[int, int]) -> No
 def _check_whole(values: Floats, model: str, what: str) -> None:
     fractions = values[values != np.rint(values)]
     if len(fractions):
-        raise ValueError(
+        raise Refusal(
             f"{model!r} counts whole units, but the {what} include fractions such as "
-            f"{fractions[0]}. Pass unit= (0.001, say) to count in multiples of it, or use the "
-            "continuous model, 'biwcm-continuous'."
+            f"{fractions[0]}. Give ",
+            *(Use("unit"), " (0.001, say) to count in multiples of it, or use the continuous "),
+            "model, 'biwcm-continuous'.",
         )
 
 

@@ -1,5 +1,6 @@
 """A fitted model, and what can be asked of it."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,10 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from bilink._checks import check_choice, check_memory
+from bilink._checks import check_choice, check_memory, check_seed
 from bilink.data import Bipartite
 from bilink.data.provenance import mark_simulated
 from bilink.models.catalogue import MODELS
+from bilink.models.curveball import Curveball
+from bilink.models.fixed import Pairing
 from bilink.models.grid import Floats, Grid, Integers
 from bilink.models.laws import FixedWeights, Links, Types
 from bilink.models.sampling import draw_matrix
@@ -22,12 +25,24 @@ Seed = int | np.random.SeedSequence | np.random.Generator | None
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Model:
-    """A maximum-entropy ensemble of matrices with independent cells. See `fit`, `reconstruct`.
+    """An ensemble of matrices that keeps chosen totals. Make one with `fit` or `reconstruct`.
 
-    `data` is what was fitted, as the model saw it: links only under a binary model, and weights
-    rounded to `unit` under a whole-number one. It is None for a reconstruction. `residual` is the
-    largest relative error over the non-zero constraints.
+    Attributes
+    ----------
+    name : str
+        Its key in `MODELS`.
+    data : Bipartite or None
+        What was fitted, as the model saw it: links only under a binary model, and weights rounded
+        to `unit` under a whole-number one. It is None for a reconstruction.
+    unit : float or None
+        What a whole-number model counts in.
+    residual : float
+        The largest relative error over the non-zero constraints.
+    n_parameters : int
+        How many of the constraints are free.
 
+    Examples
+    --------
     >>> import bilink
     >>> model = bilink.fit(bilink.Bipartite.from_matrix([[1, 1, 0], [1, 0, 1]]), "bicm")
     >>> model.link_probabilities()
@@ -72,6 +87,11 @@ class Model:
         return self._labels.simulated
 
     @property
+    def exact(self) -> bool:
+        """Whether every sample has the data's totals. Otherwise cells are independent."""
+        return MODELS[self.name].exact
+
+    @property
     def expected_links(self) -> float:
         """The mean number of links."""
         return self._grid.total(self._law.link)
@@ -79,6 +99,8 @@ class Model:
     @property
     def likelihood_of(self) -> str:
         """What the likelihood covers. It and the AIC compare only where this is the same."""
+        if self.exact:
+            return "nothing"
         if isinstance(self._law, FixedWeights) or MODELS[self.name].outcome == "binary":
             return "links"
         if self.name == "typed-bicm-present":
@@ -92,7 +114,10 @@ class Model:
         """The natural log of the data's probability or density.
 
         Totals alone decide it, except under "mecapm" and "ecapm", whose reconstructions give NaN.
+        It is NaN too where totals are kept exactly, as such a model takes them as given.
         """
+        if self.exact:
+            return float("nan")
         sizes, law = self._grid.cell_sizes().ravel(), self._law
         if self.data is not None:
             cells, values = self._observed(self.data.matrix)
@@ -117,8 +142,15 @@ class Model:
     def classes(self) -> tuple[Integers, Integers, Floats]:
         """Link probabilities in compact form, which suits data of any size.
 
-        Returns each agent's class, each event's class, and the chance for each pair of classes.
+        Returns
+        -------
+        agent_class, event_class : numpy.ndarray
+            Each node's class. Nodes with equal totals share one.
+        chances : numpy.ndarray
+            The chance of a link for each pair of classes.
 
+        Examples
+        --------
         >>> import bilink
         >>> bilink.reconstruct([1, 1], [1, 1, 0], model="bicm").classes()
         (array([0, 0]), array([1, 1, 0]), array([[0. , 0.5]]))
@@ -126,26 +158,98 @@ class Model:
         return self._grid.agent_class, self._grid.event_class, self._law.link
 
     def link_probabilities(self, type: object = None) -> pd.DataFrame:
-        """Each cell's chance of a link, or under a typed model of a link of the given `type`."""
+        """Each cell's chance of a link.
+
+        Under "fixed-degrees" these are approximate: they add up to the degrees, and are exact in
+        cells that the degrees force.
+
+        Parameters
+        ----------
+        type : optional
+            Under a typed model, count only links of this type.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Agents by events.
+
+        Examples
+        --------
+        >>> import bilink
+        >>> data = bilink.Bipartite.from_matrix([[4, 0], [2, 2]], kind="weighted")
+        >>> bilink.fit(data, "birg").link_probabilities().loc[0].tolist()
+        [0.75, 0.75]
+        """
         if type is None:
             return self._frame(self._law.link)
         return self._frame(self._type_chances()[self._labels.type_code(type) - 1])
 
     def type_probabilities(self) -> Floats:
-        """Each cell's chance of each type, as an array of agents x events x types."""
+        """Each cell's chance of each type, under a typed model.
+
+        Returns
+        -------
+        numpy.ndarray
+            Agents by events by `types`.
+
+        Examples
+        --------
+        >>> import bilink
+        >>> data = bilink.Bipartite.from_matrix([["yes", "no"], ["no", "yes"]])
+        >>> bilink.fit(data, "typed-bicm-present").type_probabilities()[0, 0].round(2).tolist()
+        [0.5, 0.5]
+        """
         return self._expanded(np.moveaxis(self._type_chances(), 0, -1))
 
     def expected_weights(self) -> pd.DataFrame:
-        """Each cell's mean weight in the data's own unit. A link without a weight counts 1."""
+        """Each cell's mean weight in the data's own unit. A link without a weight counts 1.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Agents by events.
+
+        Examples
+        --------
+        >>> import bilink
+        >>> data = bilink.Bipartite.from_matrix([[4, 0], [2, 2]], kind="weighted")
+        >>> bilink.fit(data, "fixed-totals").expected_weights().loc[0].tolist()
+        [3.0, 1.0]
+        """
         return self._frame(self._law.mean() * (self.unit or 1))
 
     def variances(self) -> pd.DataFrame:
-        """The variance of each cell's weight."""
+        """The variance of each cell's weight.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Agents by events.
+
+        Examples
+        --------
+        >>> import bilink
+        >>> data = bilink.Bipartite.from_matrix([[4, 0], [2, 2]], kind="weighted")
+        >>> bilink.fit(data, "mecapm").variances().loc[0].tolist()
+        [12.0, 2.0]
+        """
         return self._frame(self._law.variance() * (self.unit or 1) ** 2)
 
     def node_totals(self, layer: str = "agents") -> pd.DataFrame:
-        """The expected and, where known, observed degree and strength of "agents" or "events".
+        """Each node's expected and, where known, observed totals.
 
+        Parameters
+        ----------
+        layer : {"agents", "events"}
+            Whose totals.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `degree` and `expected_degree`; for weights also `strength` and `expected_strength`.
+
+        Examples
+        --------
         >>> import bilink
         >>> bilink.fit(bilink.Bipartite.from_matrix([[1, 1], [1, 0]]), "birg").node_totals()
            degree  expected_degree
@@ -177,6 +281,13 @@ class Model:
         and the ECAPM test the link alone. Typed models add up the outcomes that are no likelier
         than the observed one, whose chance is in `expected`.
 
+        Returns
+        -------
+        pandas.DataFrame
+            `agent`, `event`, `observed`, `expected`, `p_value` and `log10_p`.
+
+        Examples
+        --------
         >>> import bilink
         >>> data = bilink.Bipartite.from_matrix([[9, 0], [0, 9]], kind="weighted")
         >>> bilink.fit(data, "biwcm").cell_pvalues().round(3)
@@ -202,16 +313,49 @@ class Model:
     def sample(self, seed: Seed = 0) -> Bipartite:
         """Draw one matrix, which keeps every label and is marked as simulated.
 
+        Parameters
+        ----------
+        seed : int or None
+            The seed of the draw; None for a fresh one. A NumPy generator or seed sequence works
+            too. Different seeds give independent draws.
+
+        Returns
+        -------
+        Bipartite
+
+        Examples
+        --------
         >>> import bilink
         >>> bilink.reconstruct([2, 1], [2, 1], model="bicm").sample(seed=1)
         Bipartite (simulated, binary): 2 agents x 2 events, 3 links (75.0% of cells)
         """
-        matrix = draw_matrix(self._grid, self._law, np.random.default_rng(seed))
-        if self.unit:
-            matrix.data *= self.unit
+        if not isinstance(seed, np.random.SeedSequence | np.random.Generator):
+            check_seed(seed)
+        return self._labelled(next(self._draws([seed])))
+
+    def _draws(self, seeds: Iterable[Seed]) -> Iterator[csr_array]:
+        """Unlabelled samples. Under "fixed-degrees" they follow one chain, well spaced."""
+        rngs = map(np.random.default_rng, seeds)
+        independent = (draw_matrix(self._grid, self._law, rng) for rng in rngs)
+        for matrix in self._sampler.draws(rngs) if self._sampler else independent:
+            yield matrix if self.unit in (None, 1) else matrix * self.unit
+
+    @cached_property
+    def _sampler(self) -> Curveball | Pairing | None:
+        sampler = MODELS[self.name].sampler
+        if sampler is None or self.data is None:
+            return None
+        matrix = self.data.matrix
+        return sampler((matrix / self.unit).rint() if self.unit else matrix, self._grid, self._law)
+
+    def _labelled(self, matrix: csr_array) -> Bipartite:
+        return self._template.with_matrix(matrix)
+
+    @cached_property
+    def _template(self) -> Bipartite:
         like = self._labels
         return Bipartite(
-            matrix,
+            csr_array(like.shape),
             like.agents,
             like.events,
             like.kind,
@@ -247,9 +391,12 @@ class Model:
     def __repr__(self) -> str:
         n, m = self.shape
         source = "totals alone" if self.data is None else "simulated " * self.simulated + "data"
+        keeps = MODELS[self.name].keeps
         lines = [
             f"Model {self.name!r} of {n:,} agents x {m:,} events, fitted to {source}",
-            f"keeps on average {MODELS[self.name].keeps} (residual {self.residual:.0e})",
+            f"keeps exactly {keeps}"
+            if self.exact
+            else f"keeps on average {keeps} (residual {self.residual:.0e})",
             f"expects {self.expected_links:,.1f} links",
         ]
         if self.data is not None:

@@ -5,11 +5,11 @@ from bilink.studies.influence.scoring import Recovery, score_recovery
 from bilink.studies.influence.simulator import Cascades, record_cascades, simulate
 from bilink.studies.influence.single_link import SingleLinkStudy, single_link_study
 from bilink.studies.structure.ensembles import Ensemble, ensemble
+from bilink.studies.structure.nodf import nodf
 from bilink.studies.structure.patterns import (
     motif_counts,
     motifs,
     nestedness,
-    nodf,
     structure,
     structure_over_time,
 )

@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import combinations, product
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from model_checks import uneven_links, weighted
+from scipy.linalg import block_diag
 
 import bilink
 from bilink import Bipartite, fit, motif_counts, motifs, nodf, structure, structure_over_time
@@ -56,14 +58,15 @@ def test_moments_against_every_matrix(name):
     values = np.array([np.mean(pair_scores(cells) + pair_scores(cells.T)) for cells in matrices])
     result = bilink.nestedness(model, draws=1000)
     assert result.expected == pytest.approx(chances @ values, abs=4 * result.std / 1000**0.5)
-    assert result.p_value == pytest.approx(chances @ (values > result.observed - 1e-9), abs=0.06)
-    assert result.p_lower == pytest.approx(chances @ (values < result.observed + 1e-9), abs=0.06)
+    tails = chances @ (values > result.observed - 1e-9), chances @ (values < result.observed + 1e-9)
+    wanted = tails if name == "birg" else (np.nan, np.nan)
+    assert (result.p_value, result.p_lower) == pytest.approx(wanted, abs=0.06, nan_ok=True)
 
 
 def test_degrees_explain_a_perfectly_nested_matrix():
     data = Bipartite.from_matrix(np.tril(np.ones((12, 12))))
     assert bilink.nestedness(fit(data, "birg"), draws=49).p_value == 1 / 50
-    table = structure(fit(data, "bicm"), draws=49)
+    table = structure(fit(data, "fixed-degrees"), draws=49)
     assert table.loc["nodf", ["observed", "std", "p_value"]].tolist() == [100, 0, 1]
     assert table["z_score"].isna().all()
 
@@ -72,7 +75,7 @@ def test_the_table_joins_the_single_studies_and_gives_motifs_no_p_value():
     model = fit(bilink.datasets.davis(), "bicm")
     table = structure(model, {"links": lambda data: data.n_links}, draws=30, seed=4)
     assert table.at["nodf", "z_score"] == bilink.nestedness(model, 30, seed=4).z_score
-    assert table["p_value"].isna().tolist() == [False, True, True, False]
+    assert table["p_value"].isna().tolist() == [True, True, True, False]
     pd.testing.assert_frame_equal(table.iloc[1:3, :4], motifs(model))
     with pytest.raises(ValueError, match="already has 'nodf'"):
         structure(model, {"nodf": len})
@@ -85,6 +88,65 @@ def test_each_period_gets_its_own_fit_without_the_nodes_of_others():
     assert table["period"].unique().tolist() == [1936, 1935]
     for period, data in (1936, davis), (1935, davis.T):
         rows = table[table["period"] == period].drop(columns="period").set_index("statistic")
-        pd.testing.assert_frame_equal(rows, structure(fit(data, "bicm"), draws=20))
+        assert rows.pop("model").tolist() == ["fixed-degrees", "bicm", "bicm"]
+        exact, soft = (structure(fit(data, name), draws=20) for name in ("fixed-degrees", "bicm"))
+        pd.testing.assert_frame_equal(rows, pd.concat([exact[:1], soft[1:]]))
     with pytest.raises(ValueError, match=r"In 2001: .*unit="):
         structure_over_time({2001: weighted([[0.5]])}, "biwcm")
+
+
+def weighted_scores(cells):
+    pairs = (sorted(pair, key=np.count_nonzero) for pair in combinations(cells, 2))
+    return [
+        100 * np.mean(busy[quiet > 0] > quiet[quiet > 0])
+        if 0 < np.count_nonzero(quiet) < np.count_nonzero(busy)
+        else 0
+        for quiet, busy in pairs
+    ]
+
+
+@given(st.integers(0, 10**6))
+def test_weighted_nodf_follows_its_definition(seed):
+    links = uneven_links(seed, 12)
+    cells = links * np.random.default_rng(seed).integers(1, 5, links.shape) / 4
+    agents, events = weighted_scores(cells), weighted_scores(cells.T)
+    for layer, scores in ("agents", agents), ("events", events), ("both", agents + events):
+        assert nodf(weighted(cells), layer, weighted=True) == pytest.approx(np.mean(scores or 0))
+
+
+def test_weighted_nodf_needs_weights():
+    with pytest.raises(ValueError, match="fixed-totals"):
+        bilink.nestedness(fit(weighted([[2, 1], [1, 0]]), "fixed-degrees"), weighted=True)
+
+
+@pytest.mark.parametrize(("shape", "density"), [((20, 30), 0.4), ((6, 200), 0.5), ((30, 30), 0.95)])
+def test_data_with_no_structure_are_called_neither_nested_nor_the_opposite(shape, density):
+    rng, p_values = np.random.default_rng(0), []
+    for seed in range(60):
+        data = Bipartite.from_matrix(rng.random(shape) < density)
+        result = bilink.nestedness(fit(data, "fixed-degrees"), draws=39, seed=seed)
+        p_values.append((result.p_value, result.p_lower))
+    assert (np.mean(np.array(p_values) <= 0.1, axis=0) < 0.22).all()
+    assert (abs(np.mean(p_values, axis=0) - 0.52) < 0.13).all()
+
+    soft = fit(data, "bicm")
+    for statistic in nodf, partial(nodf, layer="agents"):
+        result = bilink.ensemble(soft, statistic, draws=9)
+        assert np.isnan([result.p_value, result.p_lower]).all()
+        assert "fixed-degrees" in repr(result) and "z =" not in repr(result)
+
+
+def test_fixed_degrees_find_both_more_and_less_nestedness_than_the_degrees_give():
+    nested = Bipartite.from_matrix(np.kron(np.eye(3), np.tril(np.ones((8, 8)))))
+    apart = Bipartite.from_matrix(block_diag(*(np.ones((k, k)) for k in (3, 5, 8))))
+    assert bilink.nestedness(fit(nested, "fixed-degrees"), 99).p_value < 0.05
+    assert bilink.nestedness(fit(apart, "fixed-degrees"), 99).p_lower < 0.05
+
+
+def test_a_model_of_weights_adds_weighted_nodf_and_samples_its_motifs():
+    data = weighted([[2, 1, 0], [0, 0, 1]])
+    table = structure(fit(data, "fixed-totals"), draws=2000)
+    assert table.index.tolist() == ["nodf", "weighted_nodf", "v_motifs", "lambda_motifs"]
+    # The second agent's one unit is one of the first event's two, half the time.
+    wanted = [0.5, 0.5]
+    assert table.loc["v_motifs", ["expected", "std"]].tolist() == pytest.approx(wanted, abs=0.04)

@@ -21,6 +21,7 @@ def test_scores_follow_their_definitions():
             "f1": 2 / (1 / precision + 1 / recall),
             "specificity": 1 - p[~linked].mean(),
             "accuracy": np.where(linked, p, 1 - p).mean(),
+            "correlation": np.cov(p.ravel(), linked.ravel(), ddof=0)[0, 1] / (0.5 * linked.std()),
             "expected_links": 6,
             "true_links": 8,
             "cosine": 1 - distance.cosine(mean.ravel(), weights.ravel()),

@@ -6,11 +6,13 @@ from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from bilink._checks import check_memory
+from bilink._checks import check_memory, check_seed
 from bilink._tasks import run_tasks
 from bilink.data import Bipartite
 from bilink.models import Model
+from bilink.studies.structure.nodf import Nodf
 
 Statistic = Callable[[Bipartite], float]
 
@@ -23,8 +25,24 @@ _FEWEST_LINKS_FOR_THREADS = 5_000  # below this, threads only queue for the inte
 class Ensemble:
     """A statistic's `observed` value and its `values` in samples of a model.
 
-    A reconstruction has no data, so there `observed`, the z-score and the p-values are NaN.
+    Attributes
+    ----------
+    statistic, model : str
+        Their names.
+    observed : float
+        The value in the data. A reconstruction has none, so there it is NaN, as are the z-score
+        and the p-values.
+    values : numpy.ndarray
+        The value in each sample.
+    simulated : bool
+        Whether the data were simulated.
+    biased : bool
+        Whether even data with no structure differ from their samples, as they do in NODF under a
+        model that keeps nodes' totals on average only. Then both p-values are NaN, and the z-score
+        is an index and not a test.
 
+    Examples
+    --------
     >>> Ensemble("links", "bicm", 3.0, np.array([1.0, 2.0, 3.0])).p_value
     0.5
     """
@@ -34,6 +52,7 @@ class Ensemble:
     observed: float
     values: NDArray[np.float64]
     simulated: bool = False
+    biased: bool = False
 
     @property
     def expected(self) -> float:
@@ -61,8 +80,8 @@ class Ensemble:
         return self._tail(-1)
 
     def _tail(self, sign: int) -> float:
-        if np.isnan(self.observed):
-            return self.observed
+        if self.biased or np.isnan(self.observed):
+            return float("nan")
         # Rounding must not break ties.
         hits = np.sum(sign * (self.values - self.observed) >= -1e-12 * abs(self.observed))
         return float((1 + hits) / (1 + len(self.values)))
@@ -73,7 +92,13 @@ class Ensemble:
             f"{len(self.values):,} samples",
             f"expected {self.expected:.6g}, standard deviation {self.std:.4g}",
         ]
-        if not np.isnan(self.observed):
+        if self.biased:
+            lines.append(
+                f"observed {self.observed:.6g}, with no p-value: under this model even data with "
+                "no structure differ from their samples."
+            )
+            lines.append("For a test, fit 'fixed-degrees', or 'fixed-totals' for weights.")
+        elif not np.isnan(self.observed):
             lines.append(
                 f"observed {self.observed:.6g}: z = {self.z_score:.2f}, p = {self.p_value:.3g} "
                 f"for as high, {self.p_lower:.3g} for as low"
@@ -90,10 +115,32 @@ def ensemble(
     n_jobs: int = -1,
     progress: bool = True,
 ) -> Ensemble:
-    """Compare `statistic(model.data)`, one number, with its values in samples of the model.
+    """Compare a statistic of the model's data with its values in samples of the model.
 
-    The statistic is called from several threads unless `n_jobs=1`; the result is the same.
+    Parameters
+    ----------
+    model : Model
+        From `fit` or `reconstruct`. If the statistic depends on how uneven the nodes' totals are,
+        fit "fixed-degrees" or "fixed-totals": under other models, samples are more uneven.
+    statistic : callable
+        From a `Bipartite` to one finite number. It is called from several threads unless
+        `n_jobs` is 1.
+    draws : int
+        How many samples to draw. No p-value is below 1 / (1 + draws).
+    seed : int or None
+        The seed of the samples; None for fresh ones.
+    n_jobs : int
+        How many threads to use; -1 for all. The result does not depend on it.
+    progress : bool
+        Whether to show a bar for long work.
 
+    Returns
+    -------
+    Ensemble
+        The observed and the sampled values, with a z-score and p-values.
+
+    Examples
+    --------
     >>> import bilink
     >>> model = bilink.fit(bilink.datasets.davis(), "bicm")
     >>> links = ensemble(model, lambda data: data.n_links, draws=200)
@@ -114,21 +161,30 @@ def ensembles(
 ) -> list[Ensemble]:
     """Several statistics on the same samples."""
     check_model(model)
-    if not isinstance(draws, Integral) or draws < 2:
-        raise ValueError(f"draws must be a whole number, at least 2; got {draws!r}.")
-    check_memory(f"{draws:,} draws", int(draws) * (100 + 50 * len(statistics)), "Ask for fewer.")
+    check_draws(draws, seed, len(statistics))
     for name, statistic in statistics.items():
         if not callable(statistic):
             raise TypeError(f"{name!r} must be a function of a Bipartite; got {statistic!r}.")
+    nested = {name: known for name in statistics if (known := Nodf.recognise(statistics[name]))}
+    for known in nested.values():
+        known.check(model._template)
 
-    def measure(data: Bipartite) -> list[float]:
-        return [_number(name, statistic(data)) for name, statistic in statistics.items()]
+    def measure(matrix: csr_array, data: Bipartite | None = None) -> list[float]:
+        values = {name: known.of(matrix) for name, known in nested.items()}
+        for name, statistic in statistics.items():
+            if name not in nested:
+                data = model._labelled(matrix) if data is None else data
+                values[name] = _number(name, statistic(data))
+        return [values[name] for name in statistics]
 
     def measure_samples(batch: range) -> list[list[float]]:
         seeds = (np.random.SeedSequence(entropy, spawn_key=(draw,)) for draw in batch)
-        return [measure(model.sample(seed)) for seed in seeds]
+        return [measure(matrix) for matrix in model._draws(seeds)]
 
-    observed = [np.nan] * len(statistics) if model.data is None else measure(model.data)
+    data = model.data
+    observed = [np.nan] * len(statistics) if data is None else measure(data.matrix, data)
+    # Totals that were fitted node by node spread wider in samples than in the data.
+    spreads = data is not None and not model.exact and model.name != "birg"
     entropy = np.random.SeedSequence(seed).entropy
     size = int(np.clip(_LINKS_PER_TASK / (1 + model.expected_links), 1, _MOST_DRAWS_PER_TASK))
     batches = [range(draws)[start : start + size] for start in range(0, draws, size)]
@@ -140,7 +196,7 @@ def ensembles(
     values = np.concatenate(list(results))
     values.flags.writeable = False
     return [
-        Ensemble(name, model.name, value, column, model.simulated)
+        Ensemble(name, model.name, value, column, model.simulated, spreads and name in nested)
         for name, value, column in zip(statistics, observed, values.T, strict=True)
     ]
 
@@ -152,6 +208,14 @@ def check_model(model: object) -> None:
             f"Expected a fitted model, not {type(model).__name__}. "
             "Make one with bilink.fit(data, 'bicm')."
         )
+
+
+def check_draws(draws: int, seed: int | None, n_statistics: int) -> None:
+    """Refuse a number of draws that gives no deviation or would not fit, and a bad seed."""
+    if not isinstance(draws, Integral) or draws < 2:
+        raise ValueError(f"draws must be a whole number, at least 2; got {draws!r}.")
+    check_memory(f"{draws:,} draws", int(draws) * (100 + 50 * n_statistics), "Ask for fewer.")
+    check_seed(seed)
 
 
 def z_score(observed: float, expected: float, std: float) -> float:

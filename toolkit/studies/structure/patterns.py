@@ -1,72 +1,33 @@
 """Nestedness and motifs, and how they compare with a model's."""
 
 from collections.abc import Mapping
+from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bilink._checks import check_choice, listing
-from bilink._compile import kernel
+from bilink._checks import listing
 from bilink._tasks import track
 from bilink.data import Bipartite
 from bilink.data.bipartite import check_data
 from bilink.data.provenance import mark_simulated
-from bilink.models import Model, fit
+from bilink.models import MODELS, Model, fit
 from bilink.models.totals import degrees
 from bilink.studies.structure.ensembles import (
     Ensemble,
     Statistic,
+    check_draws,
     check_model,
-    ensemble,
     ensembles,
     z_score,
 )
+from bilink.studies.structure.nodf import nodf
 
 _MOTIFS = ["v_motifs", "lambda_motifs"]
 _COLUMNS = ["observed", "expected", "std", "z_score", "p_value", "p_lower"]
-
-
-def nodf(data: Bipartite, layer: str = "both") -> float:
-    """Nestedness by overlap and decreasing fill, from 0 to 100, of which cells are linked.
-
-    A pair of nodes scores the share of the quieter one's links that the busier one has too, or 0
-    if their degrees are equal. NODF is the mean over the pairs of "agents", "events" or "both".
-
-    >>> nodf(Bipartite.from_matrix([[1, 1, 1], [1, 1, 0], [1, 0, 0]]))
-    100.0
-    """
-    check_choice("layer", layer, ("both", "agents", "events"))
-    total, pairs = 0.0, 0
-    for side, matrix in ("agents", _matrix_of(data)), ("events", data.matrix.T):
-        if layer in (side, "both"):
-            rows, (n, m) = matrix.tocsr(), matrix.shape
-            starts, columns = rows.indptr.astype(np.int64), rows.indices.astype(np.int32)
-            total += _nested_overlap(starts, columns, np.argsort(-np.diff(starts)), np.zeros(m))
-            pairs += n * (n - 1) // 2
-    return 100 * total / max(pairs, 1)
-
-
-@kernel
-def _nested_overlap(
-    starts: NDArray[Any], columns: NDArray[Any], busiest_first: NDArray[Any], busier: NDArray[Any]
-) -> float:
-    """One pass, not one per pair: `busier` counts each column's links from busier rows."""
-    total, counted = 0.0, 0
-    for row in busiest_first:
-        degree = starts[row + 1] - starts[row]
-        earlier = busiest_first[counted]
-        while starts[earlier + 1] - starts[earlier] > degree:
-            for at in range(starts[earlier], starts[earlier + 1]):
-                busier[columns[at]] += 1
-            counted += 1
-            earlier = busiest_first[counted]
-        overlap = 0.0
-        for at in range(starts[row], starts[row + 1]):
-            overlap += busier[columns[at]]
-        total += overlap / max(degree, 1)
-    return total
 
 
 def nestedness(
@@ -74,51 +35,117 @@ def nestedness(
     draws: int = 1000,
     *,
     layer: str = "both",
+    weighted: bool = False,
     seed: int | None = 0,
     n_jobs: int = -1,
     progress: bool = True,
 ) -> Ensemble:
     """The data's NODF against its values in samples of the model.
 
-    BiCM samples have more uneven degrees than the data, which raises their NODF. There `p_value`
-    is conservative, and a negative z-score is no evidence against nestedness.
+    To ask whether data are more or less nested than their degrees make them, fit "fixed-degrees".
+    For weighted NODF against the strengths, fit "fixed-totals".
 
+    Parameters
+    ----------
+    model : Model
+        From `fit`. Under one that keeps nodes' totals on average only, such as "bicm", even data
+        with no structure differ from their samples, so the result is `biased` and has no p-values.
+    layer : {"both", "agents", "events"}
+        Whose pairs to average over.
+    weighted : bool
+        Use weighted NODF, which needs a model of weights.
+    draws : int
+        How many samples to draw. No p-value is below 1 / (1 + draws).
+    seed : int or None
+        The seed of the samples; None for fresh ones.
+    n_jobs : int
+        How many threads to use; -1 for all. The result does not depend on it.
+    progress : bool
+        Whether to show a bar for long work.
+
+    Returns
+    -------
+    Ensemble
+        The observed and the sampled values, with a z-score and p-values.
+
+    Examples
+    --------
     >>> import bilink
-    >>> nestedness(bilink.fit(bilink.datasets.davis(), "birg"), draws=200).p_value < 0.05
+    >>> davis = bilink.datasets.davis()
+    >>> nestedness(bilink.fit(davis, "birg"), draws=200).p_value < 0.05
     True
+    >>> nestedness(bilink.fit(davis, "fixed-degrees"), draws=200).p_value < 0.05
+    False
     """
-
-    def NODF(data: Bipartite) -> float:
-        return nodf(data, layer)
-
-    return ensemble(model, NODF, draws, seed=seed, n_jobs=n_jobs, progress=progress)
+    statistic = {"Weighted " * weighted + "NODF": partial(nodf, layer=layer, weighted=weighted)}
+    return ensembles(model, statistic, draws, seed, n_jobs, progress)[0]
 
 
 def motif_counts(data: Bipartite) -> "pd.Series[int]":
     """V-motifs are two agents that share an event; Lambda-motifs, two events that share an agent.
 
+    Parameters
+    ----------
+    data : Bipartite
+        Any data. Only which cells are linked matters.
+
+    Returns
+    -------
+    pandas.Series
+        The counts `v_motifs` and `lambda_motifs`.
+
+    Examples
+    --------
     >>> motif_counts(Bipartite.from_matrix([[1, 1, 1], [1, 0, 0]])).to_dict()
     {'v_motifs': 1, 'lambda_motifs': 3}
     """
-    of_agents, of_events = (k.astype(np.int64) for k in degrees(_matrix_of(data)))
-    return pd.Series([k @ (k - 1) // 2 for k in (of_events, of_agents)], _MOTIFS)
+    return pd.Series(_count_motifs(_matrix_of(data)), _MOTIFS)
 
 
-def motifs(model: Model) -> pd.DataFrame:
-    """Motif counts with their exact mean, standard deviation and z-score under the model.
+def _count_motifs(matrix: Any) -> list[int]:
+    of_agents, of_events = (k.astype(np.int64) for k in degrees(matrix))
+    return [k @ (k - 1) // 2 for k in (of_events, of_agents)]
+
+
+def motifs(model: Model, *, draws: int = 1000, seed: int | None = 0) -> pd.DataFrame:
+    """Motif counts with their mean, standard deviation and z-score under the model.
 
     The counts depend on the degrees alone, so under the BiCM the z-score is an index to follow
-    over time and not a test. It has no p-value.
+    over time and not a test. It has no p-value. Under "fixed-degrees" the counts cannot vary.
 
+    Parameters
+    ----------
+    model : Model
+        From `fit` or `reconstruct`.
+    draws : int
+        How many samples to draw under "fixed-totals". Under other models the moments are exact.
+    seed : int or None
+        The seed of those samples; None for fresh ones.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each motif, with `observed`, `expected`, `std` and `z_score`.
+
+    Examples
+    --------
     >>> import bilink
     >>> motifs(bilink.fit(Bipartite.from_matrix([[1, 0], [0, 1]]), "bicm")).loc["v_motifs"].tolist()
     [0.0, 0.5, 0.6123724356957945, -0.8164965809277261]
     """
     check_model(model)
-    agent_class, event_class, chances = model.classes()
-    agents, events = np.bincount(agent_class), np.bincount(event_class)
-    moments = _pair_moments(chances, agents, events), _pair_moments(chances.T, events, agents)
     counts = [np.nan] * 2 if model.data is None else motif_counts(model.data).astype(float)
+    if not model.exact:
+        agent_class, event_class, chances = model.classes()
+        agents, events = np.bincount(agent_class), np.bincount(event_class)
+        moments = [_pair_moments(chances, agents, events), _pair_moments(chances.T, events, agents)]
+    elif MODELS[model.name].outcome == "binary":  # the degrees decide the counts
+        moments = [(count, 0.0) for count in counts]
+    else:
+        check_draws(draws, seed, 2)
+        seeds = repeat(np.random.default_rng(seed), draws)
+        sampled = np.array([_count_motifs(matrix) for matrix in model._draws(seeds)])
+        moments = list(zip(sampled.mean(axis=0), sampled.std(axis=0, ddof=1), strict=True))
     rows = [
         (count, mean, std, z_score(count, mean, std))
         for count, (mean, std) in zip(counts, moments, strict=True)
@@ -151,8 +178,31 @@ def structure(
 ) -> pd.DataFrame:
     """One table of NODF, both motif counts and your own named statistics against the model.
 
+    Parameters
+    ----------
+    model : Model
+        From `fit` or `reconstruct`. A model of weights adds the row `weighted_nodf`.
+    statistics : dict, optional
+        Your own functions from a `Bipartite` to a number, by name.
+    draws : int
+        How many samples to draw. No p-value is below 1 / (1 + draws).
+    seed : int or None
+        The seed of the samples; None for fresh ones.
+    n_jobs : int
+        How many threads to use; -1 for all. The result does not depend on it.
+    progress : bool
+        Whether to show a bar for long work.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each statistic, with `observed`, `expected`, `std`, `z_score`, `p_value` and
+        `p_lower`, as in `Ensemble`. Motifs have no p-values.
+
+    Examples
+    --------
     >>> import bilink
-    >>> model = bilink.fit(bilink.datasets.davis(), "bicm")
+    >>> model = bilink.fit(bilink.datasets.davis(), "fixed-degrees")
     >>> structure(model, {"links": lambda data: data.n_links}, draws=20)["observed"].round(1)
     statistic
     nodf              48.6
@@ -161,21 +211,26 @@ def structure(
     links             89.0
     Name: observed, dtype: float64
     """
+    check_model(model)
     statistics = {} if statistics is None else statistics
     if not isinstance(statistics, Mapping):
         raise TypeError("statistics must map names to functions, as in {'links': count_links}.")
-    built_in = ["nodf", *_MOTIFS]
+    nested: dict[str, Statistic] = {"nodf": nodf}
+    if MODELS[model.name].outcome not in ("binary", "typed"):
+        nested["weighted_nodf"] = partial(nodf, weighted=True)
+    built_in = [*nested, *_MOTIFS]
     if taken := [name for name in statistics if name in built_in]:
         raise ValueError(f"The table already has {listing(taken)}. Choose another name.")
-    sampled = ensembles(model, {"nodf": nodf, **statistics}, draws, seed, n_jobs, progress)
+    sampled = ensembles(model, {**nested, **statistics}, draws, seed, n_jobs, progress)
     rows = [[getattr(result, column) for column in _COLUMNS] for result in sampled]
-    rows[1:1] = motifs(model).reindex(columns=_COLUMNS).to_numpy().tolist()
+    counted = motifs(model, draws=draws, seed=seed).reindex(columns=_COLUMNS)
+    rows[len(nested) : len(nested)] = counted.to_numpy().tolist()
     return _table(rows, [*built_in, *statistics], model)
 
 
 def structure_over_time(
     periods: Mapping[Any, Bipartite],
-    model: str = "bicm",
+    model: str | None = None,
     statistics: Mapping[str, Statistic] | None = None,
     *,
     unit: float | None = None,
@@ -184,25 +239,57 @@ def structure_over_time(
     n_jobs: int = -1,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """`structure` for each period, such as those of `data.split(by="year")`, under its own fit.
+    """`structure` for each period, under its own fit.
 
     Nodes with no link in a period are left out of it, so that nodes of other periods do not
     dilute its nestedness.
 
+    Parameters
+    ----------
+    periods : dict
+        A `Bipartite` for each period, as `data.split(by="year")` gives.
+    model : str, optional
+        A key of `MODELS`. By default NODF is set against "fixed-degrees", under which it is a
+        fair test, and the rest against "bicm", under which motif counts vary.
+    statistics : dict, optional
+        Your own functions from a `Bipartite` to a number, by name.
+    unit : float, optional
+        What a whole-number model counts in, as in `fit`.
+    draws : int
+        How many samples to draw. No p-value is below 1 / (1 + draws).
+    seed : int or None
+        The seed of the samples; None for fresh ones.
+    n_jobs : int
+        How many threads to use; -1 for all. The result does not depend on it.
+    progress : bool
+        Whether to show a bar for long work.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The periods' tables, stacked, with the columns `period`, `statistic` and `model`.
+
+    Examples
+    --------
     >>> years = {2001: Bipartite.from_matrix([[1, 1], [1, 0]]), 2002: Bipartite.from_matrix([[1]])}
     >>> structure_over_time(years, draws=10).query("statistic == 'nodf'")["observed"].tolist()
     [100.0, 0.0]
     """
     if not isinstance(periods, Mapping) or not periods:
         raise TypeError("periods must be a dict of Bipartite, such as data.split(by='year').")
+    compare = partial(structure, draws=draws, seed=seed, n_jobs=n_jobs, progress=False)
     tables = []
     for period, data in track(periods.items(), len(periods), "Periods", progress):
         try:
             linked = map(np.flatnonzero, degrees(_matrix_of(data)))
-            fitted = fit(data.take(*linked), model, unit=unit)
+            active = data.take(*linked)
+            fitted = fit(active, "bicm" if model is None else model, unit=unit)
         except (ValueError, TypeError) as error:
             raise type(error)(f"In {period}: {error}") from None
-        table = structure(fitted, statistics, draws=draws, seed=seed, n_jobs=n_jobs, progress=False)
+        table = compare(fitted, statistics).assign(model=fitted.name)
+        if model is None:
+            exact = fit(active, "fixed-degrees")
+            table.loc["nodf"] = compare(exact).assign(model=exact.name).loc["nodf"]
         tables.append(table.reset_index())
         tables[-1].insert(0, "period", [period] * len(table))
     joined = pd.concat(tables, ignore_index=True)

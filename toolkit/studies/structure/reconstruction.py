@@ -14,12 +14,27 @@ from bilink.studies.structure.ensembles import check_model
 
 
 def score_reconstruction(model: Model, truth: Bipartite) -> "pd.Series[float]":
-    """Score a model's links and weights against the true ones, matching nodes by label.
+    """Score a model's links and weights against the true ones.
 
     Link scores use the expected numbers of true and false links, so they need no threshold or
-    sample. `cosine` and `jaccard` (the sum of minima over the sum of maxima) compare expected with
-    true weights, and are NaN unless both model and truth have weights.
+    sample.
 
+    Parameters
+    ----------
+    model : Model
+        From `reconstruct` or `fit`.
+    truth : Bipartite
+        The true matrix. Nodes are matched by label, or by position if the totals had no labels.
+
+    Returns
+    -------
+    pandas.Series
+        For links: `precision`, `recall`, `f1`, `specificity`, `accuracy`, Matthews' `correlation`,
+        `expected_links` and `true_links`. For weights, where model and truth both have them:
+        `cosine`, and `jaccard`, the sum of the cells' minima over the sum of their maxima.
+
+    Examples
+    --------
     >>> import bilink
     >>> truth = Bipartite.from_matrix([[2, 0], [0, 2]], kind="weighted")
     >>> scores = score_reconstruction(bilink.reconstruct([2, 2], [2, 2], n_links=2), truth)
@@ -36,6 +51,7 @@ def score_reconstruction(model: Model, truth: Bipartite) -> "pd.Series[float]":
     found = chances[agent_class[rows], event_class[columns]].sum()
     expected, true, cells = model.expected_links, truth.n_links, model.shape[0] * model.shape[1]
     rightly_empty = cells - true - (expected - found)
+    spread = np.sqrt(true * (cells - true) * expected * max(cells - expected, 0))
     cosine = jaccard = np.nan
     with np.errstate(invalid="ignore", divide="ignore"):
         if truth.kind == "weighted" and MODELS[model.name].outcome not in ("binary", "typed"):
@@ -50,6 +66,7 @@ def score_reconstruction(model: Model, truth: Bipartite) -> "pd.Series[float]":
             "f1": 2 * found / (expected + true),
             "specificity": rightly_empty / (cells - true) if cells > true else np.nan,
             "accuracy": (found + rightly_empty) / cells,
+            "correlation": (found * cells - true * expected) / spread if spread > 0 else np.nan,
             "expected_links": expected,
             "true_links": true,
             "cosine": cosine,
