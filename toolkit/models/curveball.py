@@ -42,8 +42,10 @@ class Curveball:
         tickets = np.repeat(np.arange(len(freedom), dtype=np.int32), np.ceil(freedom).astype(int))
         self.traders = np.unique(tickets), tickets
 
-        classes = (grid.agent_class, grid.event_class)[:: -1 if self.transposed else 1]
-        half_life = self._half_life(*classes, law.link.T if self.transposed else law.link)
+        if self.transposed:
+            half_life = self._half_life(grid.event_class, grid.agent_class, law.link.T)
+        else:
+            half_life = self._half_life(grid.agent_class, grid.event_class, law.link)
         self.spacing = math.ceil(HALF_LIVES_APART * half_life)
         # The data may lie sqrt(links) standard deviations from a typical draw.
         self.burn_in = self.spacing + math.ceil(math.log2(1 + matrix.nnz) / 2 * half_life)

@@ -75,9 +75,10 @@ class Nodf:
         total, pairs = 0.0, 0
         if self.weighted:
             _, lightness = np.unique(-matrix.data, return_inverse=True)
-        for layer, size, *ends in ("agents", n, agents, events), ("events", m, events, agents):
+        layers = ("agents", n, agents, events), ("events", m, events, agents)
+        for layer, size, nodes, partners in layers:
             if self.layer in (layer, "both"):
-                links = *ends, max(n, m)
+                links = nodes, partners, max(n, m)
                 total += _nested_weights(*links, lightness) if self.weighted else _nested(*links)
                 pairs += size * (size - 1) // 2
         return 100 * total / max(pairs, 1)

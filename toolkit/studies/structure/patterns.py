@@ -104,7 +104,7 @@ def motif_counts(data: Bipartite) -> "pd.Series[int]":
 
 def _count_motifs(matrix: Any) -> list[int]:
     of_agents, of_events = (k.astype(np.int64) for k in degrees(matrix))
-    return [k @ (k - 1) // 2 for k in (of_events, of_agents)]
+    return [int(k @ (k - 1)) // 2 for k in (of_events, of_agents)]
 
 
 def motifs(model: Model, *, draws: int = 1000, seed: int | None = 0) -> pd.DataFrame:
