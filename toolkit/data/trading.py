@@ -1,4 +1,4 @@
-"""From trades or daily volumes to each investor's daily state: buying, selling or both."""
+"""From trades or daily volumes to each investor's state in a period: buying, selling or both."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from bilink._checks import check_count, listing
+from bilink._options import Option, Refusal, Use
 from bilink.data.bipartite import Bipartite
 from bilink.data.cells import MISSING, to_weights
 from bilink.data.dates import to_times
@@ -14,8 +15,12 @@ from bilink.data.filters import Where, filter_rows
 from bilink.data.labels import (
     Array,
     Columns,
+    Series,
+    as_list,
     factorize,
     find_column,
+    find_columns,
+    identify,
     matching_columns,
     name_rows,
     word_key,
@@ -24,17 +29,26 @@ from bilink.data.provenance import is_simulated
 from bilink.data.tables import Layer
 
 STATES = ("b", "s", "bs")
+TRADE_OPTIONS = (
+    Option("day", None, "The column of the trades' dates or time stamps, or the days' numbers."),
+    Option("bought", None, "The column of the volumes bought."),
+    Option("sold", None, "The column of the volumes sold."),
+    Option("side", None, "For single trades, the column that says buy or sell."),
+    Option("quantity", None, "For single trades, the column of their sizes."),
+    Option("security", None, "The columns of what was traded, if there are several.", "list"),
+    Option("outcome", None, "The column of two outcomes, where buying one is selling the other."),
+    Option("period", "day", "The length of an event.", examples=("hour", "day", "week", "month")),
+    Option("theta", 0.1, "How one-sided a period must be to count as buying or selling.", "number"),
+    Option("min_days", 0, "Keep the agents that traded in at least this many periods.", "count"),
+)
 
 _BUYS = ("b", "buy", "buys", "buyer", "bought", "bot", "purchase", "1", "+")
 _SELLS = ("s", "sell", "sells", "seller", "sold", "sld", "sale", "-1", "-")
 _SECURITY_COLUMNS = ("security", "symbol", "ticker", "isin", "stock", "instrument")
 
 
-def _volumes(frame: pd.DataFrame, cells: Any) -> Array:
-    return to_weights(cells, None, None, lambda bad: f"{name_rows(frame, bad)} of {cells.name!r}")
-
-
-def _trade_volumes(frame: pd.DataFrame, side: Any, quantity: Any) -> tuple[Array, Array]:
+def sales(frame: pd.DataFrame, side: Any) -> Array:
+    """Which rows are sales, by a column that says buy or sell."""
     name = find_column(frame, side)
     codes, sides = factorize(frame[name])
     keys = [*map(word_key, sides), ""]
@@ -44,7 +58,64 @@ def _trade_volumes(frame: pd.DataFrame, side: Any, quantity: Any) -> tuple[Array
             f"Column {name!r} must say buy or sell (or b and s, or 1 and -1); found "
             f"{listing(frame[name][unknown].unique(), 5)} in {name_rows(frame, unknown)}."
         )
-    amounts = frame[find_column(frame, quantity)]
+    return np.asarray(sells)
+
+
+def securities(frame: pd.DataFrame, security: Columns) -> Array:
+    """Each row's security as a code. Without `security`, the table must hold only one."""
+    if as_list(security):
+        return identify(frame, security)[0]
+    for name in (c for word in _SECURITY_COLUMNS for c in matching_columns(frame.columns, word)):
+        if len(found := factorize(frame[name])[1]) > 1:
+            raise Refusal(
+                f"Column {name!r} holds several securities ({listing(found, 3)}), whose trades "
+                "must be kept apart. Give ",
+                Use("security", name),
+                ", or choose one with ",
+                Use("where", f"{name} = {found[0]}"),
+                ".",
+            )
+    return np.zeros(len(frame), dtype=np.int64)
+
+
+def first_outcomes(frame: pd.DataFrame, outcome: Any, security: Columns) -> tuple[Series, Array]:
+    """For each row, its security's first outcome by the alphabet, and whether it has the other."""
+    name = find_column(frame, outcome)
+    codes, labels, _ = identify(frame, name)
+    keys, rank = np.unique([word_key(label) for label in labels], return_inverse=True)
+    ranks = pd.Series(rank[codes])
+    by_security = ranks.groupby(securities(frame, security))
+    first, last = by_security.transform("min"), by_security.transform("max")
+    if (third := (first < ranks) & (ranks < last)).any():
+        found = keys[[ends[third].iloc[0] for ends in (first, ranks, last)]]
+        columns = [*as_list(security), name]
+        raise Refusal(
+            f"One security has the outcomes {listing(found.tolist())}, and only two can be each "
+            "other's opposite. Name the column that tells the markets apart with ",
+            Use("security"),
+            ", or keep every outcome apart with ",
+            Use("security", columns),
+            " in place of ",
+            Use("outcome"),
+            ".",
+        )
+    spelling = labels[np.unique(rank, return_index=True)[1]]
+    return pd.Series(spelling[first], frame.index, name=name), (ranks > first).to_numpy()
+
+
+def period_starts(times: Series, period: str) -> Series:
+    """The start of each time's period."""
+    if period in ("year", "quarter", "month", "week", "day"):
+        return times.dt.to_period(period[0].upper()).dt.start_time.astype(times.dtype)
+    return times.dt.floor({"hour": "h", "minute": "min", "second": "s"}.get(period, period))
+
+
+def _volumes(frame: pd.DataFrame, cells: Any) -> Array:
+    return to_weights(cells, None, None, lambda bad: f"{name_rows(frame, bad)} of {cells.name!r}")
+
+
+def _trade_volumes(frame: pd.DataFrame, side: Any, quantity: Any) -> tuple[Array, Array]:
+    sells, amounts = sales(frame, side), frame[find_column(frame, quantity)]
     if amounts.dtype.kind in "if" and not (amounts[sells] > 0).any():  # sales written as negative
         amounts = amounts.mask(sells, -amounts)
     volumes = _volumes(frame, amounts)
@@ -54,17 +125,19 @@ def _trade_volumes(frame: pd.DataFrame, side: Any, quantity: Any) -> tuple[Array
             f"The trades in {name_rows(unsized.to_frame(), blank.to_numpy())} have no "
             f"{amounts.name!r}. Fill it in, or leave them out."
         )
-    return volumes * buys, volumes * sells
+    return volumes * ~sells, volumes * sells
 
 
-def _check_one_security(frame: pd.DataFrame) -> None:
-    for name in (c for word in _SECURITY_COLUMNS for c in matching_columns(frame.columns, word)):
-        if len(found := factorize(frame[name])[1]) > 1:
-            raise ValueError(
-                f"Column {name!r} holds several securities ({listing(found, 3)}), whose volumes "
-                f"cannot be added up. Pass security={name!r} to make each security's day an event, "
-                f'or choose one with where="{name} = {found[0]}".'
-            )
+def _periods(cells: Series, period: str, dayfirst: bool | None) -> Series:
+    times = to_times(cells, dayfirst)
+    if times.dtype.kind == "M":
+        return period_starts(times, period)
+    if (stamps := (times % 1 > 0) | (times.abs() > 1e8) | (period != "day")).any():
+        raise ValueError(
+            f"Column {cells.name!r} holds {times[stamps].iloc[0]}, which is neither a date nor the "
+            f"number of a {period}. Write the time stamps as dates, such as 2024-01-15 09:30."
+        )
+    return times
 
 
 def trading_states(
@@ -76,21 +149,62 @@ def trading_states(
     sold: Any = None,
     side: Any = None,
     quantity: Any = None,
-    security: Any = None,
+    security: Columns = None,
+    outcome: Any = None,
+    period: str = "day",
     theta: float = 0.1,
     min_days: int = 0,
     where: Where = None,
     agent_attributes: Any = None,
     dayfirst: bool | None = None,
 ) -> Bipartite:
-    """Classify each agent's day as buying ("b"), selling ("s") or both ("bs").
+    """Classify each agent's day, or other period, as buying ("b"), selling ("s") or both ("bs").
 
-    Give the columns `bought` and `sold` for volumes, or `side` and `quantity` for single trades.
-    Time stamps are floored to days and volumes summed. The state is "b" where
-    (bought - sold) / (bought + sold) is above `theta`, "s" where it is below `-theta`, and
-    otherwise "bs"; no volume is no link. With `security`, each security's day is an event.
-    `min_days` keeps the agents that traded on at least that many days.
+    Volumes are summed over the period. The state is "b" where (bought - sold) / (bought + sold)
+    is above `theta`, "s" where it is below `-theta`, and otherwise "bs". No volume is no link.
 
+    Parameters
+    ----------
+    frame : DataFrame
+        A row for each trade, or for each agent's volumes in some period.
+    agent : column or list of columns
+        Who traded.
+    day : column
+        The date or time stamp, or the number of the day.
+    bought, sold : column, optional
+        The volumes. Give these two, or else `side` and `quantity`.
+    side, quantity : column, optional
+        Whether a single trade is a purchase or a sale, and its size.
+    security : column or list of columns, optional
+        What was traded. Each period of each security is then an event of its own.
+    outcome : column, optional
+        Which of a security's two opposite outcomes was traded, as in a prediction market. Buying
+        the one that comes second in the alphabet counts as selling the first, which the events
+        get as an attribute.
+    period : str, default "day"
+        The length of an event, such as "15 minutes", "hour", "week" or "month".
+    theta : float, default 0.1
+        How one-sided a period must be to count as buying or selling.
+    min_days : int, default 0
+        Keep the agents that traded in at least this many periods.
+    where : str, dict or list, optional
+        A filter on the rows, such as "symbol = ABC".
+    agent_attributes : DataFrame, column or list of columns, optional
+        What is known of the agents.
+    dayfirst : bool, optional
+        Whether 01/02/2024 is in February, where the other dates do not tell.
+
+    Returns
+    -------
+    Bipartite
+        Typed data of agents and periods. An event's time is the start of its period.
+
+    References
+    ----------
+    Baltakys, Scientific Reports, 2023.
+
+    Examples
+    --------
     >>> days = pd.DataFrame({"who": list("AB"), "day": "2024-03-01", "in": [9, 5], "out": [1, 5]})
     >>> states = trading_states(days, agent="who", day="day", bought="in", sold="out")
     >>> states.to_frame()["type"].tolist()
@@ -101,32 +215,30 @@ def trading_states(
     check_count("min_days", min_days, 0)
     given = [name is not None for name in (bought, sold, side, quantity)]
     if given not in ([True, True, False, False], [False, False, True, True]):
-        raise ValueError("Name the columns bought= and sold=, or else side= and quantity=.")
+        raise Refusal(
+            "Name the columns ", Use("bought"), " and ", Use("sold"),
+            ", or else ", Use("side"), " and ", Use("quantity"), ".",
+        )  # fmt: skip
     day = find_column(frame, day)
     frame = filter_rows(frame, where, dayfirst)
     if frame.empty:
         raise ValueError("The table has no rows.")
-    if security is None:
-        _check_one_security(frame)
     if side is None:
-        volumes = tuple(_volumes(frame, frame[find_column(frame, c)]) for c in (bought, sold))
+        volumes = [_volumes(frame, frame[find_column(frame, c)]) for c in (bought, sold)]
     else:
-        volumes = _trade_volumes(frame, side, quantity)
+        volumes = list(_trade_volumes(frame, side, quantity))
 
-    days = to_times(frame[day], dayfirst)
-    if days.dtype.kind != "M" and (stamps := (days % 1 > 0) | (days.abs() > 1e8)).any():
-        raise ValueError(
-            f"Column {day!r} holds {days[stamps].iloc[0]}, which is neither a date nor the number "
-            "of a day. Write the time stamps as dates, such as 2024-01-15 09:30."
-        )
-    keys = (days.dt.normalize() if days.dtype.kind == "M" else days).to_frame()
-    if security is not None:
-        security = find_column(frame, security)
-        keys.insert(0, security, frame[security])
+    securities(frame, security)
+    keys = frame[find_columns(frame, security) if as_list(security) else []].copy()
+    keys[day] = _periods(frame[day], period, dayfirst)
     agents, events = Layer(frame, agent), Layer(keys, list(keys))
-    dates = events.labels if security is None else pd.Index(events.attributes[day])
+    dates = pd.Index(events.attributes[day]) if as_list(security) else events.labels
     events.reorder(order := dates.argsort(kind="stable"))
     agents.describe(frame, agent_attributes, "agent", events.codes)
+    if outcome is not None:
+        first, other = first_outcomes(frame, outcome, security)
+        volumes = list(np.where(other, volumes[::-1], volumes))
+        events.attributes[first.name] = first.groupby(events.codes).first().to_numpy()
 
     # As the parts of a complex number, both volumes are summed over the same cells at once.
     shape = len(agents.labels), len(events.labels)
