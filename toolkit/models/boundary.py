@@ -5,6 +5,8 @@ from scipy.sparse import csr_array
 
 from bilink.models.grid import Floats, Grid, Mask
 
+_ARROWS_FOLLOWED = 4
+
 
 def forced_links(grid: Grid, degrees: Floats) -> tuple[Mask, Mask]:
     """The cells that are empty, and those that are linked, in every matrix with these degrees.
@@ -37,26 +39,31 @@ def forced_links(grid: Grid, degrees: Floats) -> tuple[Mask, Mask]:
     return empty[agent_rank][:, event_rank], linked[agent_rank][:, event_rank]
 
 
-def stuck_cells(can_rise: Mask, can_fall: Mask) -> Mask:
+def stuck_cells(grid: Grid, can_rise: Mask, can_fall: Mask) -> Mask:
     """The cells that cannot change while every row and column keeps its sum.
 
     A change runs round a cycle that raises and lowers cells in turn. With an arrow from agent to
     event where a cell can rise, and back where it can fall, cycles stay within strong components.
+    One of them usually holds nearly all nodes: it is found first, and counts as one node.
     """
     from scipy.sparse.csgraph import connected_components
 
-    rows, columns = can_rise.shape
-    nodes = np.arange(rows + columns, dtype=np.int32)
-    heads = np.concatenate(
-        [
-            np.broadcast_to(nodes[rows:], (rows, columns))[can_rise],
-            np.broadcast_to(nodes[:rows], (columns, rows))[can_fall.T],
-        ]
-    )
-    starts = np.concatenate([[0], can_rise.sum(axis=1), can_fall.sum(axis=0)]).cumsum()
-    arrows = csr_array(
-        (np.ones(len(heads)), heads, starts.astype(np.int32)), shape=(len(nodes), len(nodes))
-    )
+    hub = int(np.minimum(grid.totals(can_rise), grid.totals(can_fall)).argmax())
+    core = _reached(grid, hub, can_rise, can_fall) & _reached(grid, hub, can_fall, can_rise)
+    node = np.where(core, hub, np.arange(len(core)))
+    outside = ~np.logical_and(*grid.spread(core))
+    rising, falling = (grid.ends(np.flatnonzero(can & outside)) for can in (can_rise, can_fall))
+    tails, heads = node[np.hstack([rising, falling[::-1]])]
+    arrows = csr_array((np.ones(len(tails)), (tails, heads)), shape=(len(node), len(node)))
     component = connected_components(arrows, connection="strong")[1]
-    stuck: Mask = component[:rows, None] != component[rows:]
+    stuck: Mask = np.not_equal(*grid.spread(component[node]))
     return stuck
+
+
+def _reached(grid: Grid, start: int, to_events: Mask, to_agents: Mask) -> Mask:
+    """The nodes within a few arrows of one."""
+    reached: Mask = np.arange(grid.targets.shape[1]) == start
+    for _ in range(_ARROWS_FOLLOWED):
+        agents, events = grid.spread(reached)
+        reached |= grid.totals((to_events & agents) | (to_agents & events)) > 0
+    return reached

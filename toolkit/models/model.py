@@ -155,7 +155,7 @@ class Model:
         >>> bilink.reconstruct([1, 1], [1, 1, 0], model="bicm").classes()
         (array([0, 0]), array([1, 1, 0]), array([[0. , 0.5]]))
         """
-        return self._grid.agent_class, self._grid.event_class, self._law.link
+        return self._grid.agent_class, self._grid.event_class, self._grid.table(self._law.link)
 
     def link_probabilities(self, type: object = None) -> pd.DataFrame:
         """Each cell's chance of a link.
@@ -199,7 +199,7 @@ class Model:
         >>> bilink.fit(data, "typed-bicm-present").type_probabilities()[0, 0].round(2).tolist()
         [0.5, 0.5]
         """
-        return self._expanded(np.moveaxis(self._type_chances(), 0, -1))
+        return np.moveaxis(self._expanded(self._type_chances()), 0, -1)
 
     def expected_weights(self) -> pd.DataFrame:
         """Each cell's mean weight in the data's own unit. A link without a weight counts 1.
@@ -379,10 +379,11 @@ class Model:
         n, m = self.shape
         check_memory(
             f"A dense table of {n:,} agents x {m:,} events",
-            n * m * cells[0, 0].nbytes,
+            n * m * 8 * len(self._grid.flat(cells)),
             "Use classes(), node_totals(), cell_pvalues() or sample(), which stay small.",
         )
-        return cells.take(self._grid.event_class, axis=1).take(self._grid.agent_class, axis=0)
+        table = self._grid.table(cells)
+        return table.take(self._grid.event_class, axis=-1).take(self._grid.agent_class, axis=-2)
 
     def _frame(self, cells: Floats) -> pd.DataFrame:
         frame = pd.DataFrame(self._expanded(cells), self.agents, self.events, copy=False)

@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from bilink._checks import check_memory
 from bilink._compile import kernel
-from bilink.models.grid import Floats, Grid, Integers
+from bilink.models.grid import Floats, Grid, Integers, LinkGrid
 from bilink.models.laws import Links
 
 _BYTES_PER_LINK = 48
@@ -13,6 +13,10 @@ _BYTES_PER_LINK = 48
 
 def draw_matrix(grid: Grid, law: Links, rng: np.random.Generator) -> csr_array:
     """One matrix of coded cells."""
+    shape = len(grid.agent_class), len(grid.event_class)
+    if isinstance(grid, LinkGrid):  # the links are given
+        values = law.draw(np.arange(len(grid.columns)), rng)
+        return csr_array((values, grid.columns, grid.starts), shape=shape, copy=True)
     expected = grid.total(law.link)
     check_memory(
         f"A sample of about {expected:,.0f} links",
@@ -33,7 +37,6 @@ def draw_matrix(grid: Grid, law: Links, rng: np.random.Generator) -> csr_array:
     )
     rows, columns = rows[:n_links], columns[:n_links]
     values = law.draw(grid.agent_class[rows] * grid.shape[1] + grid.event_class[columns], rng)
-    shape = len(grid.agent_class), len(grid.event_class)
     # Going through columns sorts each row in linear time.
     return csr_array((values, (columns, rows)), shape=shape[::-1]).T.tocsr()
 

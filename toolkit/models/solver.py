@@ -1,8 +1,9 @@
 """The one solver: damped Newton steps on the likelihood of independent cells.
 
 In every model a cell's natural parameters are a multiplier of its agent plus one of its event.
-The solver keeps those sums, not the multipliers. A sum of 1e-12 then keeps all its digits, however
-large its terms would be, and a forced cell is just an infinite sum, which no step moves.
+Most models hand the solver those sums. A sum of 1e-12 then keeps all its digits, however large its
+terms would be, and a forced cell is just an infinite sum, which no step moves. The typed models,
+which have too many sums to hold, hand it the multipliers.
 """
 
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bilink._compile import vector_kernel
-from bilink.models.grid import Floats, Grid, dot, relative_error
+from bilink.models.grid import Columns, Floats, Grid, Integers, dot, relative_error
 
 TOLERANCE = 1e-11
 _MOST_STEPS = 300
@@ -19,6 +20,7 @@ _MOST_HALVINGS = 60
 _MOST_PRODUCTS = 500
 _ROUNDING = 1e-13
 _RIDGE = 1e-20
+_LONGEST_STEP = 8.0  # of a multiplier: far from its goal, Newton's step can be in the hundreds
 
 
 class Moments(NamedTuple):
@@ -50,14 +52,16 @@ def solve(
 ) -> Floats:
     """The natural parameters whose expected totals are `grid.targets`, or the closest found.
 
-    Overwrites `natural`, the starting point, and leaves `moments` at the result.
+    Overwrites `natural`, the starting point, which is an array over cells or else the multipliers
+    over nodes, and leaves the means and covariances in `moments` at the result.
     """
     sizes = np.concatenate([grid.agent_sizes, grid.event_sizes])
-    trial = np.empty_like(natural)
+    trial, over_nodes = np.empty_like(natural), natural.ndim == 2
     with np.errstate(all="ignore"):
         family(natural, moments)
         objective = grid.total(moments.log_partition)
-        noise = _ROUNDING * (grid.total(np.abs(moments.log_partition, out=trial[0])) + sizes.sum())
+        magnitudes = np.abs(moments.log_partition, out=moments.log_partition)
+        noise = _ROUNDING * (grid.total(magnitudes) + sizes.sum())
         for _ in range(_MOST_STEPS):
             fitted = grid.totals(moments.mean)
             residual = relative_error(fitted, grid.targets)
@@ -65,14 +69,20 @@ def solve(
                 break
             accuracy = min(0.1, max(residual, 0.01 * TOLERANCE / residual))
             step = _newton_step(grid, moments, fitted, sizes, accuracy)
+            if over_nodes:
+                step *= min(1, _LONGEST_STEP / np.abs(step).max())
             gain = dot(sizes * grid.targets, step)
             slope = dot(sizes * (fitted - grid.targets), step)
             for length in 0.5 ** np.arange(_MOST_HALVINGS):
-                np.add(*grid.split(length * step), out=trial)
+                if over_nodes:
+                    np.multiply(length, step, out=trial)
+                else:
+                    np.add(*grid.split(length * step), out=trial)
                 trial += natural
                 family(trial, moments)
                 reached = grid.total(moments.log_partition)
-                if reached - objective - length * gain <= 0.01 * length * slope + noise:
+                # Minus infinity is an underflow, not a gain.
+                if -np.inf < reached - objective - length * gain <= 0.01 * length * slope + noise:
                     natural, trial, objective = trial, natural, reached
                     break
             else:
@@ -85,9 +95,10 @@ def _newton_step(
     grid: Grid, moments: Moments, fitted: Floats, sizes: Floats, accuracy: float
 ) -> Floats:
     """Solve Newton's equations to a relative accuracy, by diagonally scaled conjugate gradients."""
-    _, _, diagonal, coupling, sign = moments
+    _, mean, diagonal, coupling, sign = moments
     # Only the positive part: one outcome being near certain must not blow up the scaling.
-    curvature = grid.totals(diagonal) + (grid.totals(coupling**2) if sign > 0 else 0)
+    curvature = fitted if diagonal is mean else grid.totals(diagonal)
+    curvature = curvature + (grid.totals(coupling**2) if sign > 0 else 0)
     free = curvature > (_ROUNDING * fitted) ** 2
     curvature *= sizes
     # A total far below its target would overshoot, so damp it. Damping any nearer would stall a
@@ -100,11 +111,11 @@ def _newton_step(
     direction = scale * remainder
     error = dot(remainder, direction)
     goal = max(accuracy**2 * error, np.sum(scale * (_ROUNDING / 10 * sizes * fitted) ** 2))
+    covariance = grid.flat(diagonal), grid.flat(coupling if sign else diagonal[:0]), sign
+    cells = grid.starts, grid.columns, grid.agent_sizes, grid.event_sizes
     for _ in range(_MOST_PRODUCTS):
         product = damping * direction
-        _add_hessian_product(
-            diagonal, coupling, sign, grid.agent_sizes, grid.event_sizes, direction, product
-        )
+        _add_hessian_product(*covariance, *cells, direction, product)
         bend = dot(direction, product)
         if not bend > 0:
             break
@@ -123,26 +134,30 @@ def _add_hessian_product(
     diagonal: Floats,
     coupling: Floats,
     sign: float,
+    starts: Integers,
+    columns: Columns | None,
     agent_sizes: Floats,
     event_sizes: Floats,
     vector: Floats,
     out: Floats,
 ) -> None:
-    statistics, rows, columns = diagonal.shape
-    shared = np.empty(columns)
+    rows, shared = len(agent_sizes), np.empty(len(event_sizes))
     for i in range(rows):
-        for t in range(columns):
-            shared[t] = 0.0
+        start, stop, first = starts[i], starts[i + 1], np.uint64(starts[i])
+        for c in range(stop - start):
+            shared[c] = 0.0
         for k in range(len(coupling)):
-            own, others, couples = vector[k, i], vector[k, rows:], coupling[k, i]
-            for t in range(columns):
-                shared[t] += sign * couples[t] * (own + others[t])
-        for k in range(statistics):
-            own, others, spread = vector[k, i], vector[k, rows:], diagonal[k, i]
-            couples = coupling[k, i] if len(coupling) else shared
+            own, others, couples = vector[k, i], vector[k, rows:], coupling[k, start:stop]
+            for c in range(stop - start):
+                t = np.uint64(c) if columns is None else columns[first + np.uint64(c)]
+                shared[c] += sign * couples[c] * (own + others[t])
+        for k in range(len(diagonal)):
+            own, others, spread = vector[k, i], vector[k, rows:], diagonal[k, start:stop]
+            couples = coupling[k, start:stop] if len(coupling) else shared
             size, events_out, total = agent_sizes[i], out[k, rows:], 0.0
-            for t in range(columns):
-                change = spread[t] * (own + others[t]) + couples[t] * shared[t]
+            for c in range(stop - start):
+                t = np.uint64(c) if columns is None else columns[first + np.uint64(c)]
+                change = spread[c] * (own + others[t]) + couples[c] * shared[c]
                 change *= size * event_sizes[t]
                 events_out[t] += change
                 total += change

@@ -42,7 +42,7 @@ def biecm(totals: Totals) -> Solution:
     log_odds, linked = starting_log_odds(grid)
     heavy = grid.count(grid.cells_of(matrix)[matrix.data > 1]) > 0
     possible = np.isfinite(log_odds)
-    can_exceed = possible & ~stuck_cells(possible, heavy)
+    can_exceed = possible & ~stuck_cells(grid, possible, heavy)
 
     link = chances(log_odds)[0] * can_exceed
     decay = _starting_decay(grid, _geometric_mean, _geometric_rate, link)
