@@ -36,6 +36,8 @@ def hypergeometric_binomial(
     def test(matrix: sparse.csr_array, sign: Sign) -> Test:
         counts = _type_counts(matrix, len(sign.relation))
         degree = counts.sum(axis=1, dtype=np.int32)
+        if data.kind != "typed":  # every shared event is a match, even for an agent with no link
+            return Mixture(matrix, sign.relation, degree, degree, sign.lower)
         if preferences == "population":
             counts = np.broadcast_to(counts.sum(axis=0), counts.shape)
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
