@@ -1,10 +1,12 @@
 """A simulated parliament and a simulated stock market, with known structure."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
-from bilink._checks import check_count, check_memory
+from bilink._checks import check_count, check_memory, check_seed
 from bilink.data.bipartite import Bipartite
 from bilink.data.labels import Array, Index
 from bilink.data.provenance import mark_simulated
@@ -31,7 +33,10 @@ _CATEGORIES = {
     "government": 0.01,
 }
 _YES, _NO, _ABSTAIN = 1, 2, 3
-_VOTES_PER_SITTING = 12
+_BILLS_PER_SITTING = 4
+_MOST_VOTES_ON_A_BILL = 20
+_SECOND_THOUGHTS = 0.1  # the chance that a ballot on a bill is decided afresh
+_PERSISTENCE = 0.9  # from day to day, of an investor's urge to trade and of the side
 
 
 def _numbered(word: str, count: int) -> Index:
@@ -79,11 +84,25 @@ def parliament(
 ) -> Votes:
     """A simulated parliament: six invented parties, a coalition, absences and lopsided votes.
 
-    In the middle third of the term `n_switchers` (a tenth of the members, unless given) change
-    party, mostly across the aisle. Every other one drifts towards the new party beforehand.
-    Members' attributes are their last `party` and `coalition`, and how they were made to
-    `switch`: "never", "abruptly" or "after drifting".
+    Votes depend on each other as real ones do. A sitting takes up four bills, a bill gets up to
+    20 votes, and members mostly keep to their stand on it. In the middle third of the term some
+    members change party, mostly across the aisle; every other one drifts towards it beforehand.
 
+    Parameters
+    ----------
+    seed : int or None
+    n_members, n_events : int
+    n_switchers : int, optional
+        By default a tenth of the members.
+
+    Returns
+    -------
+    Votes
+        Members have a `party`, their last `coalition`, and how they were made to `switch`:
+        "never", "abruptly" or "after drifting". Votes have a time, a `bill` and a kind of `motion`.
+
+    Examples
+    --------
     >>> data, spells = parliament(seed=0)
     >>> data.shape, data.types, len(spells)
     ((141, 1500), ('yes', 'no', 'abstain'), 155)
@@ -93,7 +112,10 @@ def parliament(
     n_switchers = n_members // 10 if n_switchers is None else n_switchers
     check_count("n_switchers", n_switchers, 0, n_members)
     check_memory("Simulating this parliament", 70 * n_members * n_events, "Ask for a smaller one.")
+    check_seed(seed)
     rng = np.random.default_rng(seed)
+    lengths = np.minimum(1 + 2 * rng.pareto(1.5, n_events), _MOST_VOTES_ON_A_BILL).astype(int)
+    bill = np.repeat(np.arange(n_events), lengths)[:n_events]
     seats = _PARTIES["seats"].cumsum() / _PARTIES["seats"].sum()
     first_party = np.searchsorted(seats, (np.arange(n_members) + 0.5) / n_members)
     party = np.repeat(first_party[:, None], n_events, axis=1)
@@ -106,18 +128,20 @@ def parliament(
         moment = rng.integers(n_events // 3, 2 * n_events // 3)
         lead = rng.uniform(0.15, 0.25) * n_events if number % 2 == 0 else 1
         party[member, moment:] = new_party
-        followed[member, rng.random(n_events) < 1 + (events - moment) / lead] = new_party
+        followed[member, rng.random(n_events)[bill] < 1 + (events - moment) / lead] = new_party
         switch[member] = "abruptly" if number % 2 else "after drifting"
 
-    support, motion = _support(n_events, rng)
+    def lasting(draw: Callable[[tuple[int, int]], Array]) -> Array:
+        """A draw for each member and vote, which mostly holds throughout a bill."""
+        stand = draw((n_members, bill[-1] + 1))[:, bill]
+        return np.where(rng.random(party.shape) < _SECOND_THOUGHTS, draw(party.shape), stand)
+
+    support, motion = _support(bill[-1] + 1, rng)
+    line, motion = _ballots(support, rng)[followed, bill], motion[bill]
     loyalty = _PARTIES["discipline"].to_numpy()[party] + rng.normal(0, 0.04, (n_members, 1))
-    own_view = 0.6 * support[followed, events] + 0.2 + rng.normal(0, 1, party.shape)
-    ballots = np.where(
-        rng.random(party.shape) < loyalty,
-        _ballots(support, rng)[followed, events],
-        _ballots(own_view, rng),
-    )
-    sitting = events // _VOTES_PER_SITTING
+    own_view = 0.6 * support[followed, bill] + 0.2 + lasting(rng.standard_normal)
+    ballots = np.where(lasting(rng.random) < loyalty, line, _ballots(own_view, rng))
+    sitting = bill // _BILLS_PER_SITTING
     ballots *= _attendance(n_members, sitting, motion == "routine", rng)
     days = np.busday_offset(np.datetime64("2020-01-07"), sitting, weekmask="Tue Thu")
     data = Bipartite(
@@ -127,17 +151,24 @@ def parliament(
         "typed",
         ("yes", "no", "abstain"),
         agent_attributes=_PARTIES.iloc[party[:, -1]][["party", "coalition"]].assign(switch=switch),
-        event_attributes=pd.DataFrame({"motion": motion}),
+        event_attributes=pd.DataFrame({"motion": motion, "bill": bill + 1}),
         times=days
         + np.timedelta64(10, "h")
-        + events % _VOTES_PER_SITTING * np.timedelta64(20, "m"),
+        + (events - np.searchsorted(sitting, sitting)) * np.timedelta64(5, "m"),
         simulated=True,
     )
     return Votes(data, matrix_spells(party, data, pd.Index(_PARTIES["party"])))
 
 
-def _draw_states(preferences: Array, n_days: int, rng: np.random.Generator) -> Array:
-    draws = rng.random((len(preferences), n_days), dtype=np.float32)
+def _lasting(shape: tuple[int, int], rng: np.random.Generator) -> Array:
+    """Standard normal draws by investor and day, each close to the day before's."""
+    draws = rng.standard_normal(shape[::-1], dtype=np.float32)
+    for day in range(1, len(draws)):
+        draws[day] = _PERSISTENCE * draws[day - 1] + (1 - _PERSISTENCE**2) ** 0.5 * draws[day]
+    return draws.T
+
+
+def _states(preferences: Array, draws: Array) -> Array:
     buy, sell = preferences.cumsum(axis=1).T[:2, :, None]
     return np.asarray(np.int8(1) + (draws > buy) + (draws > sell))
 
@@ -152,10 +183,24 @@ def market_volumes(
 ) -> pd.DataFrame:
     """Simulated daily volumes in one stock: investor, day, bought, sold, category and group.
 
-    Activity is heavy-tailed, from `min_days` up. A fifth of the investors belong to planted
-    groups, which act on a common signal and lean towards one category. Groups come in pairs:
-    the second trades against the first. Everyone else (group "none") trades independently.
+    Activity is heavy-tailed and comes in bursts, investors keep to a side for a while, and days
+    are busy or quiet and lean one way. A fifth of the investors belong to planted groups, which
+    act on a common signal and lean towards one category. Groups come in pairs: the second trades
+    against the first. Everyone else (group "none") is tied to nobody.
 
+    Parameters
+    ----------
+    seed : int or None
+    n_investors, n_days, n_groups : int
+    min_days : int
+        The fewest days on which an investor trades.
+
+    Returns
+    -------
+    DataFrame
+
+    Examples
+    --------
     >>> list(market_volumes(n_investors=100))
     ['investor', 'day', 'bought', 'sold', 'category', 'group']
     """
@@ -164,12 +209,15 @@ def market_volumes(
     check_count("n_groups", n_groups, 0, n_investors)
     check_count("min_days", min_days, 1, n_days)
     check_memory("Simulating this market", 40 * n_investors * n_days, "Ask for a smaller one.")
+    check_seed(seed)
     rng = np.random.default_rng(seed)
     group = np.full(n_investors, -1)
     category = rng.choice(len(_CATEGORIES), n_investors, p=list(_CATEGORIES.values()))
     n_active = np.minimum(n_days, min_days * (1 + rng.pareto(1.3, n_investors))).astype(int)
-    states = _draw_states(rng.dirichlet([3, 3, 1], n_investors), n_days, rng)
-    urge = rng.random((n_investors, n_days), dtype=np.float32)
+    shape = n_investors, n_days
+    lean, lull = rng.normal(0, 0.3, (2, n_days)).astype(np.float32)
+    states = _states(rng.dirichlet([3, 3, 1], n_investors), ndtr(_lasting(shape, rng) + lean))
+    urge = ndtr(_lasting(shape, rng) + lull)  # investors trade on the days when it is lowest
     if n_groups:
         members = rng.choice(n_investors, max(n_groups, n_investors // 5), replace=False)
         sizes = rng.dirichlet(np.full(n_groups, 6))
@@ -179,8 +227,8 @@ def market_volumes(
         group[members] = planted
         leaning = np.array([2, 0, 1, 0, 3, 0, 4, 0, 5, 1])[planted % 10]
         category[members] = np.where(rng.random(len(members)) < 0.6, leaning, category[members])
-        signal = _draw_states(np.tile([0.47, 0.47, 0.06], (n_groups, 1)), n_days, rng)
-        signal *= rng.random(signal.shape) < 0.12
+        signal = _states(np.array([[0.47, 0.47, 0.06]]), rng.random((n_groups, n_days)))
+        signal *= rng.random(signal.shape) < 0.16
         signal[1::2] = np.array([0, 2, 1, 0])[signal[: n_groups // 2 * 2 : 2]]
         heeds = rng.random((len(members), n_days)) < rng.uniform(0.35, 0.9, (len(members), 1))
         heeds &= signal[planted] > 0
@@ -220,6 +268,19 @@ def market(
 ) -> Bipartite:
     """The trading states (b, s, bs) of `market_volumes`, with attributes `category` and `group`.
 
+    Parameters
+    ----------
+    seed : int or None
+    n_investors, n_days, n_groups : int
+    min_days : int
+        The fewest days on which an investor trades.
+
+    Returns
+    -------
+    Bipartite
+
+    Examples
+    --------
     >>> market(seed=0).shape
     (3100, 253)
     """
