@@ -107,7 +107,7 @@ def test_data_with_nothing_to_find(shape, fill, null):
 @pytest.mark.parametrize(
     ("null", "options", "message"),
     [
-        (None, {}, "Choose a null"),
+        (None, {}, "null='peers-present' for votes"),
         ("sdsm", {}, "null must be one of"),
         ("bicm", {}, r"data.binary\(\)"),
         (MIXTURE, {"signed": True}, "opposing="),

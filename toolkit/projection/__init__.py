@@ -10,6 +10,7 @@ from bilink.projection.mixture import overlap_pvalue
 from bilink.projection.network import Network
 from bilink.projection.nulls import NULLS
 from bilink.projection.pipeline import PairTests, pair_tests, project
+from bilink.projection.placebo import Placebo
 
 __all__ = [
     "CORRECTIONS",
@@ -21,6 +22,7 @@ __all__ = [
     "Network",
     "PairDetail",
     "PairTests",
+    "Placebo",
     "adjust_pvalues",
     "balance_baseline",
     "enrichment",

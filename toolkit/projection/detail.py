@@ -13,23 +13,40 @@ from bilink.data.labels import Series, locate
 from bilink.projection.edges import describe_ties, tests_frame
 from bilink.projection.family import Family, Tests
 from bilink.projection.methods import describe_family
+from bilink.projection.nulls import NULLS
 from bilink.projection.poisson_binomial import bernstein_reach
 from bilink.projection.signs import Opposing
-from bilink.projection.tiles import Test, Tile
+from bilink.projection.tiles import Positions, Test, Tile
 
 NO_LINK = "none"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PairDetail:
-    """A pair's contingency `table`, its `tests`, and the null `distribution` of each count.
+    """One pair's evidence, from `pair_detail` or `PairTests.detail`.
 
-    The distribution is empty under nulls that are sampled, combined or asymptotic.
+    Attributes
+    ----------
+    table : DataFrame
+        The contingency table of the two agents' types.
+    tests : DataFrame
+        A row for each sign, with the columns of `Network.edges` that need no correction.
+    distribution : DataFrame
+        The null law of each count: sign, overlap, probability. It is empty unless tails are exact.
+    blocks : DataFrame
+        Under the peers nulls, what each shared block adds to the excess: sign, block, excess.
+    events : DataFrame
+        The events that both took part in: event, time if known, and for typed data source_type
+        and target_type.
+    description : str
+    typed, simulated : bool
     """
 
     table: pd.DataFrame
     tests: pd.DataFrame
     distribution: pd.DataFrame
+    blocks: pd.DataFrame
+    events: pd.DataFrame
     description: str
     typed: bool
     simulated: bool
@@ -48,8 +65,22 @@ def pair_detail(
     signed: bool = False,
     **options: Any,
 ) -> PairDetail:
-    """Explain one pair's tests; the other arguments are those of `project`.
+    """Explain one pair's tests.
 
+    Parameters
+    ----------
+    data : Bipartite
+    source, target : label
+        The two agents.
+    null, opposing, signed, **options
+        As for `project`.
+
+    Returns
+    -------
+    PairDetail
+
+    Examples
+    --------
     >>> data = Bipartite.from_matrix([[1, 1, 0, 0], [1, 1, 0, 0]])
     >>> pair_detail(data, 0, 1, "hypergeometric").distribution["probability"].round(3).tolist()
     [0.167, 0.667, 0.167]
@@ -95,10 +126,24 @@ def explain_pair(family: Family, tests: Tests, source: Hashable, target: Hashabl
         table,
         describe_ties(family, ends, tests_frame(family, ends, rows)),
         pd.concat(laws, ignore_index=True),
+        NULLS[family.null].by_block(family.settings, tests, *places),
+        _shared_events(data, codes),
         describe_family(family),
         typed=data.kind == "typed",
         simulated=data.simulated,
     )
+
+
+def _shared_events(data: Bipartite, codes: Positions) -> pd.DataFrame:
+    both = np.flatnonzero(codes.all(axis=0))
+    events = pd.DataFrame({"event": data.events.to_flat_index()[both]})
+    if (times := data.times) is not None:
+        events["time"] = times.to_numpy()[both]
+    if data.types:
+        events["source_type"], events["target_type"] = map(
+            pd.Index(data.types).take, codes[:, both] - 1
+        )
+    return events
 
 
 def _masses(test: Test, repeated: Callable[[int], Tile], mean: float, lower: bool) -> Series:
@@ -113,8 +158,17 @@ def _masses(test: Test, repeated: Callable[[int], Tile], mean: float, lower: boo
 def pair_from_table(table: pd.DataFrame) -> Bipartite:
     """Two agents, "i" (rows) and "j" (columns), whose events have this contingency table.
 
-    Both axes list the same types, and then "no link" last.
+    Parameters
+    ----------
+    table : DataFrame
+        Counts of events. Both axes list the same types, and then "no link" last.
 
+    Returns
+    -------
+    Bipartite
+
+    Examples
+    --------
     >>> labels = ["yes", "no", "none"]
     >>> pair_from_table(pd.DataFrame([[5, 1, 0], [0, 3, 1], [2, 0, 8]], labels, labels)).shape
     (2, 20)

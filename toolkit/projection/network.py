@@ -29,6 +29,8 @@ from bilink.projection.tiles import Positions
 if TYPE_CHECKING:
     import networkx as nx
 
+    from bilink.projection.placebo import Placebo
+
 
 _COMPUTED = ("degree", "positive_degree", "negative_degree", "component", "community")
 _DIRECTED = ("out_degree", "in_degree")
@@ -207,6 +209,53 @@ class Network:
         if not isinstance(other, Network):
             raise TypeError(f"Can only compare with a Network, not {type(other).__name__}.")
         return compare_links(self, other)
+
+    def placebo(
+        self,
+        runs: int = 20,
+        seed: int | None = 0,
+        *,
+        within: Any = None,
+        given: Any = None,
+        n_jobs: int = -1,
+        progress: bool = True,
+    ) -> Placebo:
+        """Count the links that the same test finds where no tie outlasts a block of events.
+
+        In each run, every block's records are dealt out anew among the agents active in it, as
+        `shuffle` does. Whatever is then found comes from dependence within blocks, so a test
+        that suits the data finds next to nothing.
+
+        Parameters
+        ----------
+        runs : int
+            Each takes about as long as the projection did.
+        seed : int or None
+        within, given : optional
+            The blocks and groups, as for the peers nulls. By default those of the network; if its
+            null has none, the blocks are chosen from the data.
+        n_jobs : int
+            Threads; -1 for one a core.
+        progress : bool
+
+        Returns
+        -------
+        Placebo
+
+        Examples
+        --------
+        >>> import bilink
+        >>> votes = bilink.datasets.parliament(n_members=40, n_events=400).data
+        >>> net = bilink.project(votes, "peers-present", opposing=[("yes", "no")])
+        >>> net.placebo(runs=3).links.tolist()
+        [0, 0, 0]
+        """
+        from bilink.projection.placebo import run_placebo  # it builds networks itself
+
+        return run_placebo(
+            self._family, self.alpha, self.correction, len(self._edges),
+            runs=runs, seed=seed, within=within, given=given, n_jobs=n_jobs, progress=progress,
+        )  # fmt: skip
 
     def methods(self) -> str:
         """Write a paragraph for a paper: what was tested, how, and what the null assumes.

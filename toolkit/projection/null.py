@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import pandas as pd
+
 from bilink._options import Option
 from bilink.data import Bipartite
 from bilink.projection.signs import Signs
@@ -36,6 +38,8 @@ class Null:
         The references that its words cite.
     advised_for : str
         The data for which it is the first choice, if any.
+    pairwise : bool
+        Whether, by default, a pair's own contingency table is all that its test looks at.
     """
 
     assumes: str
@@ -45,6 +49,7 @@ class Null:
     declared: tuple[Option, ...] = field(default=(), repr=False)
     citations: tuple[str, ...] = field(default=(), repr=False)
     advised_for: str = ""
+    pairwise: bool = False
 
     @property
     def options(self) -> dict[str, Any]:
@@ -73,3 +78,11 @@ class Null:
 
     def check_reach(self, settings: Settings, needed: float, threshold: str) -> None:
         """Refuse if no p-value can be as small as `needed`, the `threshold` of a lone link."""
+
+    def blocking(self, settings: Settings) -> dict[str, Any]:
+        """`within` and `given` as they were settled, if the null works on blocks of events."""
+        return {}
+
+    def by_block(self, settings: Settings, tests: dict[int, Any], i: int, j: int) -> pd.DataFrame:
+        """What each block adds to one pair's excess, for each sign."""
+        return pd.DataFrame({"sign": [1], "block": [""], "excess": [0.0]})[:0]

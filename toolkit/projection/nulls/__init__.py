@@ -10,7 +10,8 @@ from bilink._checks import check_choice, did_you_mean, listing
 from bilink._options import Option, Refusal, Use
 from bilink.data.bipartite import Bipartite, check_data
 from bilink.projection.null import Null
-from bilink.projection.signs import NAME_THE_TYPES, Opposing
+from bilink.projection.nulls.peers import presence_is_the_rule
+from bilink.projection.signs import NAME_THE_TYPES
 
 _FOUND: list[tuple[str, Null]] = [
     named
@@ -25,12 +26,11 @@ NULL_OPTIONS: Mapping[str, Option] = MappingProxyType(
 )
 
 _RCA, _BINARY = Use("rca", True, "data.rca()"), Use("binary", True, "data.binary()")
-_DENSITY_OF_VOTES = 0.5
 
 
-def advised_null(data: Bipartite, opposing: Opposing = None) -> str:
-    """The null to start from: for typed data in which taking part is the rule, that for votes."""
-    return "typed-bicm-present" if data.kind == "typed" else "bicm"
+def advised_null(data: Bipartite) -> str:
+    """The null to start from: that for votes if taking part is the rule, or else the other."""
+    return "peers-present" if presence_is_the_rule(data) else "peers"
 
 
 def choose_null(name: str | None, data: Bipartite, options: Mapping[str, Any]) -> Null:

@@ -247,6 +247,7 @@ OFFERED = {
         hypergeometric_binomial,
         (_PREFERENCES, _PRESENCE, _STRATA),
         (_BALTAKYS, _TUMMINELLO),
+        pairwise=True,
     ),
     "hypergeometric": _ActivityNull(
         "agents keep their number of links of each type, and all events are alike",
@@ -255,5 +256,6 @@ OFFERED = {
         hypergeometric,
         (_COMBINE, _STRATA),
         (_TUMMINELLO,),
+        pairwise=True,
     ),
 }
