@@ -1,4 +1,4 @@
-"""Charts of changes of group: the paper's Figure 5, and the watch list."""
+"""Charts of a chamber over time: polarisation, changes of group, and the watch list."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -14,6 +14,7 @@ from bilink.widgets import palette
 from bilink.widgets.charts._parts import (
     SOLID,
     Chart,
+    caption,
     counted,
     expect,
     finish,
@@ -127,9 +128,7 @@ def watch_list(frame: pd.DataFrame, *, most: int = 15, title: str = "Who is drif
 
     >>> chart = watch_list(bilink.watch_list(*bilink.datasets.parliament(), at=700))
     """
-    expect(frame, pd.DataFrame, "the frame from bilink.watch_list")
-    if not {"agent", "group", "flagged", "drift"} <= {*frame.columns}:
-        raise ValueError("Give the frame from bilink.watch_list.")
+    _expect_columns(frame, "watch_list", "agent", "group", "flagged", "drift")
     top = frame.dropna(subset="drift").head(most)
     if top.empty:
         return notice("Nobody to compare", title, is_simulated(frame))
@@ -155,3 +154,52 @@ def watch_list(frame: pd.DataFrame, *, most: int = 15, title: str = "Who is drif
     )
     note = f"{frame['flagged'].sum():,} flagged of {counted(len(frame), 'agent')}"
     return finish(chart.properties(width=340), title, note, simulated=is_simulated(frame))
+
+
+def polarization(frame: pd.DataFrame, *, title: str = "Polarisation") -> Chart:
+    """Draw the index of each period, with its interval.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        The result of `bilink.polarization`.
+    title : str, optional
+
+    Returns
+    -------
+    altair.LayerChart
+
+    Examples
+    --------
+    >>> votes = bilink.datasets.parliament().data
+    >>> polarization(bilink.polarization(votes, [("yes", "no")], by="quarter")).description
+    'Polarisation'
+    """
+    _expect_columns(frame, "polarization", "index", "lower", "upper", "n_events")
+    if frame["index"].isna().all():
+        return notice("Too few divided votes to measure", title, is_simulated(frame))
+    labels = texts(frame.index)
+    ticks = {"values": labels[:: -(-len(labels) // 12)], "labelAngle": 0, "labelOverlap": True}
+    base = table(frame.assign(label=labels)).encode(
+        x=alt.X("label:O", title=caption(frame.index.name), axis=ticks).scale(domain=labels),
+        y=alt.Y("index:Q", title="Index", scale=alt.Scale(domain=[0, 1])),
+    )
+    chart = _with_intervals(base, NEW).encode(
+        tooltip=tips(label="Period", index="Index", lower="From", upper="To", n_events="Votes")
+    )
+    note = "0: no lasting sides; 1: two equal camps on every divided vote. Bars are intervals"
+    return finish(
+        chart.properties(width=480, height=220), title, note, simulated=is_simulated(frame)
+    )
+
+
+def _with_intervals(base: Chart, color: str) -> Chart:
+    bars = base.mark_rule(color=color, opacity=0.45, strokeWidth=2, aria=False)
+    line = base.mark_line(color=color, strokeWidth=1.5, aria=False)
+    return bars.encode(y="lower:Q", y2="upper:Q") + line + base.mark_circle(color=color, opacity=1)
+
+
+def _expect_columns(frame: pd.DataFrame, source: str, *names: str) -> None:
+    expect(frame, pd.DataFrame, f"the frame from bilink.{source}")
+    if not {*names} <= {*frame.columns}:
+        raise ValueError(f"Give the frame from bilink.{source}.")

@@ -1,0 +1,94 @@
+"""Simulated trades and votes with a known truth, for the studies' tests and benchmarks."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from bilink import Bipartite
+
+DAY, OPEN, LENGTH = 86_400, 34_200, 23_400  # seconds
+TRAPS = ("rush hours", "split orders", "simultaneous", "sessions", "schedules", "counterparties")
+
+
+def rush_hours(rng, n_agents, n_days, n_trades):
+    """Agents of very unlike activity, who crowd at the open, the close and each day's news."""
+    activity = rng.lognormal(0, 1, n_agents)
+    agent = rng.choice(n_agents, n_trades, p=activity / activity.sum())
+    day = rng.integers(n_days, size=n_trades)
+    news = rng.uniform(0, LENGTH, (n_days, 3))[day, rng.integers(3, size=n_trades)]
+    soon, any_time = rng.exponential(300, n_trades), rng.uniform(0, LENGTH, n_trades)
+    clock = np.choose(rng.integers(4, size=n_trades), [soon, LENGTH - soon, news + soon, any_time])
+    return agent, day * DAY + OPEN + clock
+
+
+def in_pieces(rng, agent, time, mean_pieces, mean_gap):
+    """Each trade as the first of several; both means are by agent."""
+    n_pieces = rng.geometric(1 / mean_pieces[agent])
+    gaps = np.cumsum(rng.exponential(np.repeat(mean_gap[agent], n_pieces)))
+    since = gaps - np.repeat(gaps[np.cumsum(n_pieces) - n_pieces], n_pieces)
+    return np.repeat(agent, n_pieces), np.repeat(time, n_pieces) + since
+
+
+def trades(trap="rush hours", *, n_agents=60, n_days=40, n_trades=12_000, copied=0.0, seed=0):
+    """Trades in which nobody leads, or agent 1 copies a share of 200 trades of agent 0.
+
+    Every trap is laid on top of the rush hours.
+    """
+    rng = np.random.default_rng(seed)
+    parts = [rush_hours(rng, n_agents, n_days, n_trades)]
+    some = np.arange(n_agents // 3)
+
+    def moments(count):
+        return rng.integers(n_days, size=count) * DAY + OPEN + rng.uniform(0, LENGTH, count)
+
+    if trap in ("simultaneous", "split orders"):  # pairs react to private signals, equally fast
+        signals = np.repeat(moments(len(some) * 30).reshape(-1, 1, 60), 2, axis=1)
+        spread = rng.choice([0, 2, 30], (len(signals), 1, 1))
+        time = signals + spread * rng.random(signals.shape)
+        parts.append((np.repeat(np.arange(time.size // 60), 60), time.ravel()))
+    if trap == "split orders":
+        habits = rng.choice([1, 3, 10], n_agents), rng.choice([2, 20, 80], n_agents)
+        parts = [in_pieces(rng, *part, *habits) for part in parts]
+    if trap in ("sessions", "schedules"):  # an hour of trading, at random or every 90 seconds
+        shape = len(some), n_days, 40
+        gaps = rng.exponential(90, shape) if trap == "sessions" else np.full(shape, 90)
+        begin = np.arange(n_days) * DAY + OPEN + rng.uniform(0, LENGTH / 2, shape[:2])
+        parts.append((np.repeat(some, n_days * 40), (begin[..., None] + gaps.cumsum(2)).ravel()))
+    if trap == "counterparties":  # agent 1 takes a later piece of each of agent 0's orders
+        fills = moments(200)[:, None] + rng.uniform(1, 20, (200, 4)).cumsum(axis=1)
+        parts += [(np.zeros(800, int), fills.ravel()), (np.ones(200, int), fills[:, 2])]
+    if copied:
+        led = moments(200)
+        copies = (led + rng.uniform(2, 45, 200))[rng.random(200) < copied]
+        parts += [(np.zeros(200, int), led), (np.ones(len(copies), int), copies)]
+    agent, time = map(np.concatenate, zip(*parts, strict=True))
+    stamps = np.datetime64("2024-01-01") + time.astype("timedelta64[s]")
+    return pd.DataFrame({"agent": agent, "time": stamps})
+
+
+def ballots(sides, **options):
+    """Typed data from 1 for yes, -1 for no and 0 for absence."""
+    labels = map(range, sides.shape)
+    return Bipartite(sides % 3, *labels, "typed", ["yes", "no"], simulated=True, **options)
+
+
+def chamber(partisan, *, n_members=100, n_sittings=40, loyalty=0.9, minority=0.4, seed=0):
+    """Votes, a sitting a day, and their true index. A question is put up to 20 times.
+
+    A share `partisan` of the questions divides the two camps, and the others divide at random.
+    With a list of shares, each is a year's.
+    """
+    rng = np.random.default_rng(seed)
+    camp = np.where(np.arange(n_members) < minority * n_members, 1, -1)
+    columns, days = [], []
+    for (year, share), day in product(enumerate(np.atleast_1d(partisan)), range(n_sittings)):
+        here = rng.random(n_members) < 0.85
+        for _ in range(rng.integers(1, 4)):
+            line = camp if rng.random() < share else rng.permutation(camp)
+            view = line * np.where(rng.random(n_members) < loyalty, 1, -1)
+            for _ in range(min(int(2 * rng.pareto(1.3)) + 1, 20)):
+                columns.append(view * rng.choice([1, -1]) * (here & (rng.random(n_members) < 0.9)))
+                days.append(np.datetime64(f"{2000 + year}-01-01") + day)
+    truth = np.multiply(partisan, (2 * loyalty - 1) ** 2 * 4 * minority * (1 - minority))
+    return ballots(np.array(columns).T, times=days), truth
