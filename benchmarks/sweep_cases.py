@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial as call
 
 import altair as alt
+import common
 import networkx as nx
 import pandas as pd
 from sweep_inputs import MIXTURE, YES_NO
@@ -43,6 +44,14 @@ def read_saved(x, name, n_rows=None):
 def trading_states(x):
     options = {"bought": "bought", "sold": "sold", "security": "symbol" if x.real else None}
     return call(bilink.trading_states, x.volumes, "investor", "day", **options)
+
+
+def lead_lag(x):
+    if x.real:
+        trades = bilink.read_table(common.DATA / "polymarket/trades.csv.gz")
+        return call(bilink.lead_lag, trades, "Account", "Timestamp", security="Market")
+    clock = pd.to_timedelta(x.volumes["bought"] * 7919 % 23_400, "s")
+    return call(bilink.lead_lag, x.volumes.assign(day=x.volumes["day"] + clock), "investor", "day")
 
 
 DATA = {
@@ -184,6 +193,8 @@ STUDIES = {
     "switching_study": lambda x: call(bilink.switching_study, *x.long_term),
     "SwitchingStudy.window_data": lambda x: call(x.switching.window_data, 0, 0),
     "SwitchingStudy.network": lambda x: call(x.switching.network, 0, 0),
+    "polarization": lambda x: call(bilink.polarization, x.votes, YES_NO, "year"),
+    "lead_lag": lead_lag,
     "watch_list": lambda x: call(bilink.watch_list, *x.parliament),
     "watch_backtest": lambda x: call(bilink.watch_backtest, *x.long_term),
 }
@@ -231,6 +242,7 @@ CHARTED = {
     "sweep": lambda x: [bilink.recovery_sweep(x.graph, "copying", n_runs=3)],
     "switch_curves": lambda x: [x.switching],
     "type_shares": lambda x: [x.votes, "party"],
+    "polarization": lambda x: [bilink.polarization(x.votes, YES_NO, "year")],
     "watch_list": lambda x: [bilink.watch_list(*x.parliament)],
     "z_scores": lambda x: [bilink.structure_over_time(x.periods, draws=5)],
 }

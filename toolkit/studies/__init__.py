@@ -4,6 +4,7 @@ from bilink.studies.influence.recovery import RecoveryStudy, recovery_study, rec
 from bilink.studies.influence.scoring import Recovery, score_recovery
 from bilink.studies.influence.simulator import Cascades, record_cascades, simulate
 from bilink.studies.influence.single_link import SingleLinkStudy, single_link_study
+from bilink.studies.polarisation import polarization
 from bilink.studies.structure.ensembles import Ensemble, ensemble
 from bilink.studies.structure.nodf import nodf
 from bilink.studies.structure.patterns import (
@@ -24,6 +25,7 @@ from bilink.studies.switching.rolling import (
 )
 from bilink.studies.switching.study import SwitchingStudy, switching_study
 from bilink.studies.switching.watch import WatchBacktest, watch_backtest, watch_list
+from bilink.studies.trading.leaders import lead_lag
 
 __all__ = [
     "Cascades",
@@ -37,10 +39,12 @@ __all__ = [
     "SwitchingStudy",
     "WatchBacktest",
     "ensemble",
+    "lead_lag",
     "motif_counts",
     "motifs",
     "nestedness",
     "nodf",
+    "polarization",
     "record_cascades",
     "recovery_study",
     "recovery_sweep",

@@ -1,0 +1,1 @@
+"""Who trades just after whom."""
