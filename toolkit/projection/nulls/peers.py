@@ -15,7 +15,7 @@ from bilink.projection.counts import Overlap, Relation
 from bilink.projection.null import EITHER, TYPED, Null, Settings
 from bilink.projection.peers.agreement import Agreement
 from bilink.projection.peers.design import Design
-from bilink.projection.peers.residuals import FEWEST_PEERS, pool_sums
+from bilink.projection.peers.records import FEWEST_PEERS, count_peers
 from bilink.projection.peers.tails import PeersTest
 from bilink.projection.signs import Opposing, Signs, read_signs
 from bilink.projection.tiles import Stored, Test, Tile, count_pairs
@@ -118,8 +118,7 @@ class _Peers(Null):
                 "blocks hold little evidence however many events they have, so real ties may be "
                 "missed. A longer period would help, or shorter blocks if those are independent."
             )
-        group = active.toarray() - 1
-        compared = (pool_sums(group, np.ones(group.shape)) >= FEWEST_PEERS).any(axis=1)
+        compared = (count_peers(active.toarray() - 1) >= FEWEST_PEERS).any(axis=1)
         if alone := np.count_nonzero((per_agent > 0) & ~compared):
             said.append(
                 f"{alone:,} of the agents can have no link: they are never in a group of at least "

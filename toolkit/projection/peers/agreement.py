@@ -4,47 +4,42 @@ import math
 
 import numpy as np
 
-from bilink.projection.peers.residuals import Records, Residuals, pool_sums
+from bilink.projection.peers.records import Records, count_peers, sum_peers
+from bilink.projection.peers.residuals import Residuals
 from bilink.projection.signs import Sign
 from bilink.projection.tiles import Floats, Positions
 
 MOST_SCALE = 3.0  # beyond this, what is left of a very regular agent is mostly the model's misfit
 LEAST_PRESENCE = 0.25
-PRESENCE_POWER = 0.5
 
 
 class Scaled:
     """Residuals, scaled so that each agent's sum of squares is that of its peers in its blocks."""
 
-    def __init__(self, records: Records, residuals: Residuals, by_presence: bool) -> None:
+    def __init__(self, records: Records, residuals: Residuals, presence_is_given: bool) -> None:
         self.starts, self.group, self.values = records.starts, records.group, residuals.values
-        self.active = self.group >= 0
+        self.active, n_peers = self.group >= 0, np.maximum(count_peers(self.group), 1)
         self.members = [
             np.argsort(groups, kind="stable")[np.count_nonzero(groups < 0) :]
             for groups in self.group.T
         ]
         """By block: the active agents, sorted by group."""
-        self.n_peers = np.maximum(pool_sums(self.group, np.ones(self.group.shape)), 1)
-        squares = np.add.reduceat(
-            np.einsum("itk,itk->it", self.values, self.values), self.starts[:-1], axis=1
-        )
-        own, wanted = squares.sum(axis=1), self.peer_means(squares).sum(axis=1)
-        scale = np.sqrt(wanted / np.maximum(own, wanted / MOST_SCALE**2 + 1e-300))
+        squares = records.sum_blocks(np.einsum("itk,itk->it", self.values, self.values))
+        own = squares.sum(axis=1)
+        wanted = (sum_peers(self.group, squares) / n_peers).sum(axis=1) + 1e-300
+        scale = np.minimum(np.sqrt(wanted / (own + 1e-300)), MOST_SCALE)
+        scale[own < 1e-12 * wanted] = 0  # rounding error
         self.values *= scale[:, None, None]
-        squares *= scale[:, None] ** 2
-        self.size = squares / (self.peer_means(squares) + 1e-300)
+        self.habits = residuals.habits * scale[:, None, None]
+        squares, own = squares * scale[:, None] ** 2, own * scale**2
+        self.size = squares * n_peers / (sum_peers(self.group, squares) + 1e-300)
         """By agent and block: the sum of squares, over the peers' mean."""
-        self.unit = np.sqrt(residuals.plain_squares / (squares.sum(axis=1) + 1e-300))
+        self.unit = np.sqrt(residuals.plain_squares / np.where(own > 0, own, np.inf))
         """What turns an agent's residuals back into events."""
-        presence = records.links_per_block() / np.diff(self.starts) if by_presence else 1.0
-        self.loading = (
-            self.active * scale[:, None] * np.maximum(presence, LEAST_PRESENCE) ** PRESENCE_POWER
-        )
+        presence = records.links_per_block() / np.diff(self.starts) if presence_is_given else 1.0
+        self.loading = self.active * np.sqrt(np.maximum(presence, LEAST_PRESENCE))
         """By agent and block: how strongly an error in the group's mean enters the residuals."""
-
-    def peer_means(self, values: Floats) -> Floats:
-        """By agent and block: the mean of `values` over the agent's group; 0 where inactive."""
-        return pool_sums(self.group, values) / self.n_peers
+        self.loading *= (scale * np.sqrt(own / wanted))[:, None]
 
     def cells(self, block: int, agents: Positions) -> Floats:
         """The agents' residuals in a block, a row each."""

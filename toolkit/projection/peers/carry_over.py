@@ -5,12 +5,16 @@ from functools import cache
 
 import numpy as np
 
-from bilink.projection.peers.agreement import Agreement
+from bilink.projection.peers.agreement import Agreement, Scaled
+from bilink.projection.tiles import Floats
 
 MOST_PRODUCTS = 2_000_000  # pairs times blocks; beyond that, a sample of the agents serves
 FEWEST_AGENTS = 40
 MOST_LAGS = 24
-NEAR_LAGS = (3, 4, 5, 6)
+HABIT_LAGS = 16
+NEAR_LAGS = (2, 3)
+TIED_ABOVE = 3.0  # a standard score
+MOST_LEFT_OUT = 0.05
 DRIFT = 2.0  # lasting ties may be this many times as alike in near blocks as in distant ones
 
 
@@ -34,8 +38,12 @@ def carry_over(agreement: Agreement) -> float:
     for block in range(n_blocks):
         left, right = agreement.factors(block, sample)
         products[block] = (left @ right.T).take(first * len(sample) + second)
+    # A few strong ties would hide what carries over among all the other pairs.
+    scores = np.abs(products.sum(axis=0)) / (np.linalg.norm(products, axis=0) + 1e-300)
+    kept = scores <= max(TIED_ABOVE, np.quantile(np.append(scores, 0), 1 - MOST_LEFT_OUT))
+    products *= kept
     active = scaled.active[sample].T
-    present, squares = (active[:, first] & active[:, second]).astype(float), products**2
+    present, squares = (active[:, first] & active[:, second] & kept).astype(float), products**2
 
     @cache
     def sums(lag: int) -> tuple[float, float]:
@@ -56,3 +64,20 @@ def carry_over(agreement: Agreement) -> float:
             break
         total += (correlation(lag) - lasting) * sums(lag)[1]
     return float(1 + 2 * total / (squares.sum() + 1e-300))
+
+
+def habit_covariances(scaled: Scaled) -> tuple[Floats, Floats]:
+    """Rows for agents i and j whose product is the variance that habits add to a shared block.
+
+    Some agents keep to a side for months and others never, so `carry_over`'s one factor cannot
+    serve all pairs. By Bartlett's formula, a pair's variance is the sum over lags of the
+    products of their own autocovariances; at lag 0, the peers' mean is in the null already.
+    """
+    habits, n_active = scaled.habits, np.maximum(scaled.active.sum(axis=1), 1)
+    lags = range(min(HABIT_LAGS, habits.shape[1]))
+    own = np.stack([habits[:, lag:].swapaxes(1, 2) @ habits[:, : -lag or None] for lag in lags], 1)
+    usual = own[:, 0].sum(axis=0) / max(scaled.active.sum(), 1)
+    own /= n_active[:, None, None, None]
+    other = 2 * own
+    other[:, 0] = own[:, 0] - usual
+    return own.reshape(len(own), -1), other.reshape(len(own), -1)

@@ -23,12 +23,13 @@ from bilink.projection.counts import Relation
 from bilink.projection.peers.agreement import Agreement, Scaled
 from bilink.projection.peers.carry_over import carry_over
 from bilink.projection.peers.cumulants import bytes_per_cell
-from bilink.projection.peers.residuals import Records, activity_residuals, vote_residuals
+from bilink.projection.peers.records import Records
+from bilink.projection.peers.residuals import activity_residuals, vote_residuals
 from bilink.projection.signs import Sign
 from bilink.projection.tiles import Floats, Positions
 
 MOST_TYPES = 12
-MOST_WIDENING = 1.3  # more than this, and longer blocks are tried
+MOST_WIDENING = 1.2  # more than this, and longer blocks are tried
 FEWEST_BLOCKS = 6  # longer blocks are not tried if there would be fewer
 SHORTEST_RUN = 4
 MOST_RUNS = {True: 200, False: 50}  # for votes, and for activity, where short blocks waste evidence
@@ -82,11 +83,11 @@ class Design:
     def _fit(self, blocks: Blocks, active: sparse.csr_array) -> bool:
         self._check_size(active)
         self._kept.clear()
-        records = Records.of(self.data, blocks, active.toarray() - 1)
+        records = Records.of(self.data, blocks, active)
         if self.sides is None:
             residuals = activity_residuals(records)
         else:
-            residuals = vote_residuals(records, self.sides, active.max() > 1)
+            residuals = vote_residuals(records, self.sides)
         self._kept.append(Scaled(records, residuals, self.sides is not None))
         return residuals.allows_loyalty
 

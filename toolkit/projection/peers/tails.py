@@ -11,6 +11,7 @@ from bilink._compile import kernel
 from bilink._tasks import one_blas_thread
 from bilink.projection.counts import Overlap, Words, pack, popcount
 from bilink.projection.peers.agreement import Agreement
+from bilink.projection.peers.carry_over import habit_covariances
 from bilink.projection.peers.cumulants import N_TILTS, Cumulants, tabulate
 from bilink.projection.signs import Sign
 from bilink.projection.tiles import LOG10_E, Counts, Floats, Positions, Test, Tile
@@ -28,6 +29,8 @@ class _Agents(NamedTuple):
     shift: Floats
     loading: Floats
     unit: Floats
+    own_habits: Floats
+    other_habits: Floats
 
 
 class _Bounds(NamedTuple):
@@ -57,7 +60,12 @@ class PeersTest(Test):
         self.widening, self.lower = widening, sign.lower
         self.cumulants = cumulants = tabulate(agreement, n_jobs, progress)
         self.agents = _Agents(
-            scaled.group, scaled.size, agreement.shift, scaled.loading, scaled.unit
+            scaled.group,
+            scaled.size,
+            agreement.shift,
+            scaled.loading,
+            scaled.unit,
+            *habit_covariances(scaled),
         )
         # Groups with no variance cannot be left out of the least: the second agent may be in one.
         least = np.append(cumulants.moments.min(axis=1, initial=np.inf), [[0, 0]], axis=0)
@@ -155,15 +163,15 @@ def _test(
     sums: Floats,
 ) -> tuple[float, float]:
     """The pair's excess in events, or NaN if it is no test, and its log p."""
-    group, is_test = agents.group, False
+    group, n_shared = agents.group, 0
     for b in range(group.shape[1]):
-        is_test |= (group[i, b] >= 0) & (group[j, b] >= 0)
+        n_shared += (group[i, b] >= 0) & (group[j, b] >= 0)
         if group[i, b] == group[j, b]:
             total -= (
                 agents.shift[i, b] * agents.loading[j, b]
                 + agents.loading[i, b] * agents.shift[j, b]
             )
-    if not is_test:
+    if not n_shared:
         return math.nan, 0.0
     excess, log_p = 0.0, -math.inf
     for one, other in (i, j), (j, i):
@@ -183,7 +191,11 @@ def _test(
         score = gain / math.sqrt(variance)
         if score < least_score:
             return 0.0, 0.0
-        tail = _log_normal_tail(score / math.sqrt(widening))
+        habits = 0.0
+        for k in range(agents.own_habits.shape[1]):
+            habits += agents.own_habits[one, k] * agents.other_habits[other, k]
+        wider = max(widening, 1 + n_shared * habits / max(variance, own_variance))
+        tail = _log_normal_tail(score / math.sqrt(wider))
         if score > NORMAL_BELOW:
             sums[:] = 0.0
             for b in range(group.shape[1]):
@@ -192,8 +204,8 @@ def _test(
                     for node in range(2 * N_TILTS):
                         sums[node] += cumulants.table[cell, g, node]
             tail = max(
-                _log_saddlepoint_tail(gain, sums, cumulants.first_tilt[one], widening),
-                _log_normal_tail(MOST_GAIN * score / math.sqrt(widening)),
+                _log_saddlepoint_tail(gain, sums, cumulants.first_tilt[one], wider),
+                _log_normal_tail(MOST_GAIN * score / math.sqrt(wider)),
             )
         log_p = max(log_p, tail)
     return excess, log_p
