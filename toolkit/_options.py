@@ -1,6 +1,6 @@
 """Options and refusals as data, so that each front end is built from one declaration."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -60,7 +60,8 @@ class Option:
     """One keyword, from which its flag, its control and its report parameter are built.
 
     `choices` are the only valid values, and `examples` are values that a menu may offer among
-    others. `label` names a control. `typed` options matter only where links have several types.
+    others; `suggest(data)` gives those that depend on the data. `label` names a control. `typed`
+    options matter only where links have several types.
     """
 
     name: str
@@ -71,6 +72,11 @@ class Option:
     examples: tuple[Any, ...] = ()
     label: str = ""
     typed: bool = False
+    suggest: Callable[[Any], Iterable[Any]] | None = None
+
+    def suggested(self, data: Any) -> tuple[Any, ...]:
+        """The values for a menu."""
+        return tuple(self.suggest(data)) if self.suggest else self.examples or self.choices
 
     def read(self, value: object) -> Any:
         """The value that typed text stands for. Anything but text is taken as it is."""

@@ -23,6 +23,7 @@ from bilink.projection.changes import Comparison, compare_links
 from bilink.projection.corrections import CORRECTIONS
 from bilink.projection.family import Family
 from bilink.projection.methods import describe_family, methods_paragraph
+from bilink.projection.nulls import NULLS
 from bilink.projection.structure import node_columns
 from bilink.projection.tiles import Positions
 
@@ -209,6 +210,11 @@ class Network:
         if not isinstance(other, Network):
             raise TypeError(f"Can only compare with a Network, not {type(other).__name__}.")
         return compare_links(self, other)
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on what the null chose from the data, and on what limits the result."""
+        return NULLS[self.null].notes(self._family.data, self._family.settings)
 
     def placebo(
         self,

@@ -72,6 +72,10 @@ class Null:
         """Sentences for the methods paragraph."""
         return self.notes(data, settings)
 
+    def is_pairwise(self, options: Settings) -> bool:
+        """Is a pair's own contingency table all that its test looks at?"""
+        return self.pairwise
+
     def count_pairs(self, data: Bipartite, settings: Settings) -> int:
         """How many pairs are tests. The others get p = 1 and an expected count of NaN."""
         return count_pairs(data.shape[0])

@@ -10,11 +10,11 @@ from bilink._checks import TooLargeError, listing
 from bilink._options import Option, Refusal, Use
 from bilink._tasks import one_blas_thread
 from bilink.data import Bipartite
-from bilink.data.blocks import Blocks, event_blocks, event_order
+from bilink.data.blocks import Blocks, event_blocks, event_order, event_times
 from bilink.projection.counts import Overlap, Relation
 from bilink.projection.null import EITHER, TYPED, Null, Settings
 from bilink.projection.peers.agreement import Agreement
-from bilink.projection.peers.design import Design
+from bilink.projection.peers.design import FEWEST_BLOCKS, PERIODS, Design
 from bilink.projection.peers.records import FEWEST_PEERS, count_peers
 from bilink.projection.peers.tails import PeersTest
 from bilink.projection.signs import Opposing, Signs, read_signs
@@ -163,6 +163,20 @@ class _Peers(Null):
         return pd.concat(frames).dropna(subset="excess", ignore_index=True)
 
 
+def _possible_blocks(data: Bipartite) -> list[Any]:
+    times, n_events = event_times(data), data.shape[1]
+    periods = PERIODS if times is not None and times.dtype.kind == "M" else ()
+    counts = {period: len(event_blocks(data, period).labels) for period in periods}
+    counts |= data.event_attributes.nunique().to_dict()
+    runs = [length for length in (10, 25, 50, 100) if n_events >= FEWEST_BLOCKS * length]
+    return [name for name, count in counts.items() if FEWEST_BLOCKS <= count < n_events] + runs
+
+
+def _possible_groups(data: Bipartite) -> list[Any]:
+    counts = data.agent_attributes.nunique()
+    return list(counts.index[counts.between(2, data.shape[0] / FEWEST_PEERS)])
+
+
 _DECLARED = (
     Option(
         "within",
@@ -170,14 +184,15 @@ _DECLARED = (
         "Blocks of events that may depend on each other: a period such as day, an attribute of "
         "the events, or a number of consecutive events. Left out, they are chosen from the data.",
         "count or text",
-        examples=("day", "week", "month", "quarter", "year", 10, 25, 50, 100),
         label="Within",
+        suggest=_possible_blocks,
     ),
     Option(
         "given",
         None,
         "An attribute of the agents, such as party: find the ties that it does not explain.",
         label="Given",
+        suggest=_possible_groups,
     ),
 )
 _METHOD = "approximate (saddlepoint) tails of a permutation test within blocks of events"
