@@ -9,6 +9,8 @@ from itertools import islice
 from numbers import Integral, Real
 from typing import cast
 
+from bilink._options import Refusal, Use
+
 DEFAULT_MEMORY_LIMIT_GB = 2.0
 ADDRESSES_FOR_CHARTS = 80e9
 
@@ -34,11 +36,15 @@ def did_you_mean(value: object, choices: Iterable[object]) -> str:
     return f" Did you mean {texts[close[0]]!r}?" if close else ""
 
 
+def _refusal(name: str, fault: str) -> Refusal:
+    return Refusal(Use(name, python=name), f" {fault}")
+
+
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     """Refuse a value that is not one of the choices, listing them."""
     if value not in list(choices):
         hint = did_you_mean(value, choices)
-        raise ValueError(f"{name} must be one of {listing(choices)}; got {value!r}.{hint}")
+        raise _refusal(name, f"must be one of {listing(choices)}; got {value!r}.{hint}")
 
 
 def check_count(name: str, value: object, least: int = 1, most: float = math.inf) -> None:
@@ -46,7 +52,7 @@ def check_count(name: str, value: object, least: int = 1, most: float = math.inf
     whole = isinstance(value, Integral) and not isinstance(value, bool)
     if not (whole and least <= cast(int, value) <= most):
         span = f"from {least:,} up" if most == math.inf else f"from {least:,} to {most:,}"
-        raise ValueError(f"{name} must be a whole number {span}; got {value!r}.")
+        raise _refusal(name, f"must be a whole number {span}; got {value!r}.")
 
 
 def check_seed(seed: object) -> None:
@@ -58,7 +64,7 @@ def check_seed(seed: object) -> None:
 def check_share(name: str, value: object, ends: bool = False) -> None:
     """Refuse anything but a number between 0 and 1, which themselves pass if `ends`."""
     if not isinstance(value, Real) or not (0 < float(value) < 1 or (ends and value in (0, 1))):
-        raise ValueError(f"{name} must be a number between 0 and 1; got {value!r}.")
+        raise _refusal(name, f"must be a number between 0 and 1; got {value!r}.")
 
 
 def memory_limit() -> float:

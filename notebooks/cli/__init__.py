@@ -37,5 +37,5 @@ def main() -> None:
 
     \b
     Try it on a simulated parliament:
-      bilink project parliament --null typed-bicm-present --opposing yes no
+      bilink project parliament --null peers-present --opposing yes no
     """

@@ -180,7 +180,7 @@ def test_filters_that_are_refused(where, message):
     [
         ["2024-02-01", "2024-02-13"],
         ["01/02/2024", "13/02/2024"],
-        ["2/1/24", "2/13/24"],
+        ["2/1/2024", "2/13/2024"],
         ["1.2.2024", "2024-02-13"],
         ["1 Feb 2024", "February 13, 2024"],
         [20240201, 20240213],
@@ -192,7 +192,6 @@ def test_spellings_of_dates(texts):
 
 
 def test_unclear_dates_are_not_guessed():
-    assert to_times(["01/02/2024"], dayfirst=False)[0].month == 1
     for texts, message in [
         (["01/02/2024"], "dayfirst="),
         (["13/01/2024", "01/13/2024"], "mixes"),

@@ -110,7 +110,7 @@ LONG = "member,bill,vote\n" + "".join(f"m{n},1,yes\n" for n in range(300))
         ("Title\n\nmember,bill,vote\nA,1,yes\n\nA,1,no\n", "rows 4, 6"),
         ("member,bill,vote\nA,1,yes\n,1,no\n", "blank in row 3"),
         ("member,bill,vote\nA,1,yes\nLee, B,1,no\n", "more values than column names in row 3"),
-        (LONG + "Lee, B,1,no\n", "line 302"),
+        (LONG + "Lee, B,1,no\n", "row 302"),
         (LONG + 'A,1,"no\nB,1,no\n', "close every quote"),
         (LONG + 'A,1,"no\nB,1,no\nC,1,"no"\nD,1,no\n', "quote"),
     ],

@@ -1,5 +1,6 @@
 """Lining a table of attributes up with agents or events."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ from bilink._checks import listing
 from bilink.data.labels import (
     SEPARATOR,
     Index,
+    as_frame,
     factorize,
     flat_index,
     identify,
@@ -17,17 +19,15 @@ from bilink.data.labels import (
     matching_columns,
 )
 
+ID_NAME = re.compile(r"(?i:(^|[\W_])(id|code|key|name|label|member|agent)$)|[a-z]I[dD]$")
+
 
 def _as_frame(table: Any, labels: Index) -> pd.DataFrame:
     if isinstance(table, Mapping) and not any(map(pd.api.types.is_list_like, table.values())):
         table = pd.Series(table, dtype=None if table else object)
     if isinstance(table, pd.Series):
         return table.to_frame("attribute" if table.name is None else table.name)
-    if not isinstance(table, pd.DataFrame | Mapping):
-        raise TypeError(
-            f"Attributes must be a DataFrame, a Series or a dict, not {type(table).__name__}."
-        )
-    frame = pd.DataFrame(table)
+    frame = as_frame(pd.DataFrame(table) if isinstance(table, Mapping) else table)
     # Plain lists in a dict follow the order of the labels, unless one of them holds the labels.
     if isinstance(table, Mapping) and len(frame) == len(labels):
         indexed = any(isinstance(column, pd.Series | Mapping) for column in table.values())
@@ -37,7 +37,7 @@ def _as_frame(table: Any, labels: Index) -> pd.DataFrame:
 
 
 def _keyed(table: pd.DataFrame, labels: Index) -> pd.DataFrame:
-    """Index the table by its ids: the columns named as the labels are, or what matches most."""
+    """Index the table by its ids: the columns named as the labels are, or what matches them."""
 
     def matches(ids: Any) -> int:
         return int((locate(labels, factorize(pd.Series(ids))[1]) >= 0).sum())
@@ -49,16 +49,30 @@ def _keyed(table: pd.DataFrame, labels: Index) -> pd.DataFrame:
         return table.drop(columns=keys).set_axis(ids[codes])
     if len(keys) == len(names) == 1 and matches(table[keys[0]]):
         return table.set_index(keys[0])
-    # Row numbers match numbered agents by accident, so they count only if they match them all.
-    by_index = 0 if table.index.name == "row" else matches(flat_index(table.index))
-    if table.index.name is None and table.index.equals(pd.RangeIndex(len(table))):
-        by_index *= by_index == len(labels)
-    elif by_index:
+    index = flat_index(table.index)
+    by_index = 0 if index.name == "row" else matches(index)
+    if by_index and (index.name is not None or index.dtype.kind != "i"):
         return table
+    # Row numbers, left over from sorting or saving, match numbered agents by accident.
+    if index.equals(pd.RangeIndex(len(table))):
+        by_index *= by_index == len(labels)
     scores = {name: matches(column) for name, column in table.items() if table.shape[1] > 1}
-    best = max(scores, key=scores.__getitem__, default=None)
-    if best is not None and scores[best] >= max(by_index, min(len(labels), len(table)) / 2):
-        return table.set_index(best)
+    fit = [name for name, score in scores.items() if score >= min(len(labels), len(table)) / 2]
+    named = [
+        name
+        for name in fit
+        if ID_NAME.search(str(name)) or any(n.casefold() in str(name).casefold() for n in names)
+    ]
+    fit = named or [name for name in fit if not table[name].duplicated().any() or not by_index]
+    best = [name for name in fit if scores[name] == max(map(scores.__getitem__, fit))]
+    rivals = [table[name] for name in best] + [index] * bool(by_index and not named)
+    if len({locate(labels, ids).tobytes() for ids in rivals}) > 1:
+        raise ValueError(
+            f"The attributes' ids could be in {listing(best)}{' or the index' * bool(by_index)}. "
+            f"Call the column that holds them {labels.name or 'id'!r}."
+        )
+    if best:
+        return table.set_index(best[0]).drop(columns=["", "Unnamed: 0"], errors="ignore")
     return table if by_index else table.iloc[:0]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +12,8 @@ from scipy import sparse
 
 from bilink._checks import check_choice, check_count, check_memory, listing
 from bilink.data.attributes import align, merged
-from bilink.data.cells import KINDS, canonical_matrix, revealed_advantage
-from bilink.data.dates import to_times
-from bilink.data.filters import Where
+from bilink.data.cells import KINDS, canonical_matrix, check_choices, revealed_advantage
+from bilink.data.dates import respelt, to_times
 from bilink.data.labels import (
     Columns,
     Index,
@@ -24,20 +23,46 @@ from bilink.data.labels import (
     unique_labels,
     word_key,
 )
-from bilink.data.matrices import graph_parts, matrix_parts
+from bilink.data.matrices import MATRIX_OPTIONS, graph_parts, matrix_parts
 from bilink.data.provenance import is_simulated, mark_simulated
 from bilink.data.selection import chosen_positions, split_positions
-from bilink.data.tables import table_parts
+from bilink.data.settings import settings, takes
+from bilink.data.spells import Spells, agent_groups, event_ticks
+from bilink.data.tables import TABLE_OPTIONS, table_parts
+
+
+def _indexed(table: pd.DataFrame | None, labels: Index) -> pd.DataFrame:
+    return (
+        pd.DataFrame(index=labels)
+        if table is None
+        else pd.DataFrame(table, copy=True).set_axis(labels)
+    )
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Bipartite:
     """Immutable, labelled links between agents (rows) and events (columns).
 
-    Make one with `bilink.read`, `from_table`, `from_matrix` or `from_networkx`. The constructor
-    takes cells that are already coded as `matrix` holds them: ones, weights, or for typed data
-    1..K into `types`, with 0 for no link.
+    Make one with `bilink.read`, `from_table`, `from_matrix` or `from_networkx`.
 
+    Parameters
+    ----------
+    matrix : array or sparse matrix
+        Cells that are already coded: ones, weights, or 1..K into `types`, with 0 for no link.
+    agents, events, types : sequence
+        Their labels.
+    kind : {"binary", "weighted", "typed"}
+    agent_attributes, event_attributes, times : optional
+        Tables, and dates or years, in the order of the labels.
+    simulated : bool
+        Whether the data are invented.
+    notes : tuple of str
+        What reading left out or recoded.
+    histories, guessed : optional
+        Set by the readers: attributes that change over time, and values taken as absence.
+
+    Examples
+    --------
     >>> Bipartite([[1, 2], [1, 0]], ["Ann", "Bo"], ["v1", "v2"], "typed", ["yes", "no"])
     Bipartite (typed): 2 agents x 2 events, 3 links (75.0% of cells)
       types: yes 2, no 1
@@ -49,6 +74,9 @@ class Bipartite:
     kind: str
     types: tuple[Any, ...]
     simulated: bool
+    notes: tuple[str, ...]
+    histories: Mapping[Any, Spells]
+    _guessed: tuple[Any, ...] | None
     _agent_attributes: pd.DataFrame
     _event_attributes: pd.DataFrame
     _times: Series | None
@@ -65,109 +93,107 @@ class Bipartite:
         event_attributes: pd.DataFrame | None = None,
         times: Any = None,
         simulated: bool = False,
+        notes: Sequence[str] = (),
+        histories: Mapping[Any, Spells] | None = None,
+        guessed: tuple[Any, ...] | None = None,
     ) -> None:
         check_choice("kind", kind, KINDS)
         types = tuple(types) if kind == "typed" else ()
         matrix = canonical_matrix(matrix, kind, len(types))
         agents = unique_labels(agents, matrix.shape[0], "agent")
         events = unique_labels(events, matrix.shape[1], "event")
+        vars(self).update(matrix=matrix, agents=agents, events=events, kind=kind, types=types)
         vars(self).update(
-            matrix=matrix,
-            agents=agents,
-            events=events,
-            kind=kind,
-            types=types,
             simulated=simulated,
-            _agent_attributes=pd.DataFrame(agent_attributes, copy=True).set_axis(agents)
-            if agent_attributes is not None
-            else pd.DataFrame(index=agents),
-            _event_attributes=pd.DataFrame(event_attributes, copy=True).set_axis(events)
-            if event_attributes is not None
-            else pd.DataFrame(index=events),
+            notes=tuple(notes),
+            histories=dict(histories or {}),
+            _guessed=guessed,
+            _agent_attributes=_indexed(agent_attributes, agents),
+            _event_attributes=_indexed(event_attributes, events),
             _times=None if times is None else pd.Series(times, copy=True).set_axis(events),
         )
 
     @classmethod
-    def from_table(
-        cls,
-        frame: pd.DataFrame,
-        agent: Columns,
-        event: Columns,
-        *,
-        type: Any = None,
-        weight: Any = None,
-        time: Any = None,
-        absent: Any = None,
-        where: Where = None,
-        agent_attributes: Any = None,
-        event_attributes: Any = None,
-        duplicates: str = "error",
-        negative: str = "error",
-        dayfirst: bool | None = None,
-    ) -> Bipartite:
+    @takes(TABLE_OPTIONS)
+    def from_table(cls, frame: Any, agent: Columns, event: Columns, **options: Any) -> Bipartite:
         """Build from a long table with a row per link.
 
-        `agent` and `event` name one or several columns of ids; `type` or `weight` the column of
-        what each link is; `time` the events' dates. `absent` lists values that are no link.
-        `where` filters rows. Attributes are tables, or names of this table's columns. Weighted
-        rows that share a cell need `duplicates` ("sum", "drop" or "split"), negative ones
-        `negative="clip"`. `dayfirst` settles dates such as 01/02/2024.
+        Parameters
+        ----------
+        frame : DataFrame
+            Of pandas, polars or Arrow.
+        agent, event : str or list of str
+            The columns of ids.
+        **options
 
+        Returns
+        -------
+        Bipartite
+
+        Examples
+        --------
         >>> votes = pd.DataFrame({"who": ["Ann", "Bo"], "bill": 1, "vote": ["yes", "absent"]})
-        >>> Bipartite.from_table(votes, agent="who", event="bill", type="vote").n_links
-        1
+        >>> Bipartite.from_table(votes, agent="who", event="bill", type="vote").notes
+        ("taken as no link: 'absent' 1",)
         """
         parts = table_parts(
-            frame,
-            agent=agent,
-            event=event,
-            type=type,
-            weight=weight,
-            time=time,
-            absent=absent,
-            where=where,
-            agent_attributes=agent_attributes,
-            event_attributes=event_attributes,
-            duplicates=duplicates,
-            negative=negative,
-            dayfirst=dayfirst,
+            frame, settings(TABLE_OPTIONS, options | {"agent": agent, "event": event})
         )
-        return cls(**parts, simulated=is_simulated(frame))
+        kept = parts.pop("kept", None)
+        data = cls(**parts, simulated=is_simulated(frame))
+        return data if kept is None else data.take(*kept)
 
     @classmethod
+    @takes(MATRIX_OPTIONS)
     def from_matrix(
-        cls, matrix: Any, kind: str | None = None, absent: Any = None, *, negative: str = "error"
+        cls, matrix: Any, kind: str | None = None, absent: Any = None, **options: Any
     ) -> Bipartite:
-        """Build from an array, DataFrame or sparse matrix with agents as rows.
+        """Build from a matrix with agents as rows.
 
-        Text means typed and 0/1 binary; other numbers need `kind`.
+        Parameters
+        ----------
+        matrix : array, DataFrame or sparse matrix
+        kind : {"binary", "weighted", "typed"}, optional
+            Text means typed and 0/1 binary; other numbers need it.
+        absent : list, optional
+            Values that are no link.
+        **options
 
+        Returns
+        -------
+        Bipartite
+
+        Examples
+        --------
         >>> Bipartite.from_matrix([[1, 2, 0], [2, 2, 1]], kind="typed", absent=[0]).types
         (1, 2)
         """
-        return cls(**matrix_parts(matrix, kind, absent, negative), simulated=is_simulated(matrix))
+        how = settings(MATRIX_OPTIONS, options | {"kind": kind, "absent": absent})
+        return cls(**matrix_parts(matrix, how), simulated=is_simulated(matrix))
 
     @classmethod
-    def from_networkx(
-        cls,
-        graph: Any,
-        agents: Any = None,
-        *,
-        type: str | None = None,
-        weight: str | None = None,
-        absent: Any = None,
-        duplicates: str = "error",
-        negative: str = "error",
-    ) -> Bipartite:
-        """Build from a two-mode graph; `type` or `weight` names an edge attribute.
+    def from_networkx(cls, graph: Any, agents: Any = None, **options: Any) -> Bipartite:
+        """Build from a two-mode graph.
 
-        The agents are the nodes listed, or else those whose attribute `bipartite` is 0.
+        Parameters
+        ----------
+        graph : networkx graph
+        agents : list, optional
+            The agents' nodes; by default, those whose attribute `bipartite` is 0.
+        type, weight, absent, codes, duplicates, negative : optional
+            As for `from_table`; `type` or `weight` names an edge attribute.
 
+        Returns
+        -------
+        Bipartite
+
+        Examples
+        --------
         >>> import networkx as nx
         >>> Bipartite.from_networkx(nx.complete_bipartite_graph(2, 3)).shape
         (2, 3)
         """
-        return cls(**graph_parts(graph, agents, type, weight, absent, duplicates, negative))
+        return cls(**graph_parts(graph, agents, settings(TABLE_OPTIONS, options)))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -208,6 +234,7 @@ class Bipartite:
             agent_attributes=described,
             times=of_events.pop("time") if dated else None,
             event_attributes=of_events,
+            histories=None,
         )
 
     def _replace(self, **changes: Any) -> Bipartite:
@@ -222,6 +249,11 @@ class Bipartite:
             raise ValueError(f"The type {label!r} does not occur. {known}.")
         return keys.index(word_key(label)) + 1
 
+    def check_sides(self, sided: Collection[int]) -> None:
+        """Refuse to test a type that may mean absence; `sided` are the opposed types' positions."""
+        if self._guessed is not None:
+            check_choices(self.types, sided, self._guessed)
+
     def with_matrix(self, matrix: Any, kind: str | None = None) -> Bipartite:
         """The same labels and attributes with other, already coded, cells."""
         return self._replace(matrix=matrix, kind=kind or self.kind)
@@ -234,22 +266,91 @@ class Bipartite:
         time: Any = None,
         dayfirst: bool | None = None,
     ) -> Bipartite:
-        """Add attributes from tables that hold the ids in a column or the index.
+        """Add attributes.
 
-        `time` names the event attribute that holds the events' dates.
+        Parameters
+        ----------
+        agents, events : DataFrame, Series or dict, optional
+            Tables that hold the ids in a column or the index.
+        time : str, optional
+            The event attribute that holds the events' dates.
+        dayfirst : bool, optional
+            Whether a date such as 01/02/2024 has the day first.
 
+        Returns
+        -------
+        Bipartite
+
+        Examples
+        --------
         >>> data = Bipartite.from_matrix(pd.DataFrame([[1], [1]], index=["Ann", "Bo"]))
         >>> data.with_attributes({"party": {"Bo": "B", "Ann": "A"}}).agent_attributes.party.tolist()
         ['A', 'B']
         """
         of_agents, of_events, times = self._agent_attributes, self._event_attributes, self._times
+        histories = self.histories
         if agents is not None:
-            of_agents = merged(of_agents, align(agents, self.agents, "agent"))
+            of_agents = merged(of_agents, added := align(agents, self.agents, "agent"))
+            histories = {name: kept for name, kept in histories.items() if name not in added}
         if events is not None:
             of_events = merged(of_events, align(events, self.events, "event"))
         if time is not None:
-            times = to_times(of_events[find_column(of_events, time)], dayfirst)
-        return self._replace(agent_attributes=of_agents, event_attributes=of_events, times=times)
+            times = to_times(
+                respelt(of_events[[find_column(of_events, time)]], dayfirst).iloc[:, 0]
+            )
+        return self._replace(
+            agent_attributes=of_agents, event_attributes=of_events, times=times, histories=histories
+        )
+
+    def with_spells(self, spells: pd.DataFrame, name: str = "party") -> Bipartite:
+        """Add an attribute that changes over time, and so follows `select` and `split`.
+
+        Parameters
+        ----------
+        spells : DataFrame
+            agent, group, first and last, as events or dates.
+        name : str
+            The attribute's name.
+
+        Returns
+        -------
+        Bipartite
+
+        Examples
+        --------
+        >>> spells = pd.DataFrame({"agent": 0, "group": ["A", "B"], "first": [0, 2]})
+        >>> data = Bipartite.from_matrix([[1, 1, 1]]).with_spells(spells)
+        >>> data.select(events=[0, 1]).agent_attributes["party"].tolist()
+        ['A']
+        >>> data.spells().values.tolist()
+        [[0, 'A', 0, 1], [0, 'B', 2, 2]]
+        """
+        history = agent_groups(self, spells, placed=True)
+        described = self._agent_attributes.assign(**{name: history.latest()})
+        return self._replace(
+            agent_attributes=described, histories={**self.histories, name: history}
+        )
+
+    def with_renamed_attribute(self, old: Any, new: Any) -> Bipartite:
+        """Call an attribute of the agents something else, in place of any of that name."""
+        described = self.agent_attributes
+        described[new] = described.pop(old)
+        histories = {
+            new if name == old else name: kept
+            for name, kept in self.histories.items()
+            if name == old or name != new
+        }
+        return self._replace(agent_attributes=described, histories=histories)
+
+    def spells(self, name: str = "party") -> pd.DataFrame:
+        """An attribute's spells within these events: agent, group, first and last."""
+        found, ticks = agent_groups(self, name), event_ticks(self.events, self._times)
+        if (np.diff(found.ticks[np.argsort(ticks)]) < 0).any():  # dated or reordered since
+            rows, columns = self.matrix.tocoo().coords
+            found = Spells.observed(
+                rows, columns, found.at(rows, columns), found.groups, self.shape[0], ticks
+            )
+        return found.table(self.agents, self.events)
 
     def take(self, agents: Any = None, events: Any = None) -> Bipartite:
         """The agents and events at these positions or slices, in the order given."""
@@ -258,11 +359,16 @@ class Bipartite:
         return self._part(rows, columns, matrix if events is None else matrix[:, columns])
 
     def _part(self, rows: Any, columns: Any, matrix: Any) -> Bipartite:
+        histories = {name: spells.take(rows, columns) for name, spells in self.histories.items()}
+        described = self._agent_attributes.iloc[rows].copy()
+        for name, spells in histories.items() if matrix.shape[1] else ():
+            described[name] = spells.latest()
         return self._replace(
+            histories=histories,
             matrix=matrix,
             agents=self.agents[rows],
             events=self.events[columns],
-            agent_attributes=self._agent_attributes.iloc[rows],
+            agent_attributes=described,
             event_attributes=self._event_attributes.iloc[columns],
             times=None if self._times is None else self._times.iloc[columns],
         )
@@ -274,11 +380,22 @@ class Bipartite:
         min_agents_per_event: int = 0,
         min_events_per_agent: int = 0,
     ) -> Bipartite:
-        """Keep some agents and events, then well attended events, then active agents.
+        """Keep some events and agents, then well attended events, then active agents.
 
-        `agents` and `events` are labels, a boolean mask, or a filter on attributes such as
-        "party = A" or "time < 2009". What is kept stays in the data's order.
+        Parameters
+        ----------
+        agents, events : optional
+            Labels, a boolean mask, or a filter on attributes such as "party = A" or "time < 2009".
+        min_agents_per_event, min_events_per_agent : int
+            The fewest links with which each is kept.
 
+        Returns
+        -------
+        Bipartite
+            In the data's order. A changing attribute has its value at the last event.
+
+        Examples
+        --------
         >>> data = Bipartite.from_matrix([[1, 1, 0], [1, 0, 0], [0, 0, 1]])
         >>> data.select(min_agents_per_event=2, min_events_per_agent=1).shape
         (2, 1)
@@ -286,9 +403,10 @@ class Bipartite:
         check_count("min_agents_per_event", min_agents_per_event, 0)
         check_count("min_events_per_agent", min_events_per_agent, 0)
         data = self.take(
-            chosen_positions(agents, self._agent_attributes, None, "agent"),
-            chosen_positions(events, self._event_attributes, self._times, "event"),
+            events=chosen_positions(events, self._event_attributes, self._times, "event")
         )
+        if agents is not None:
+            data = data.take(chosen_positions(agents, data._agent_attributes, None, "agent"))
         if min_agents_per_event:
             attendance = np.bincount(data.matrix.indices, minlength=data.shape[1])
             data = data.take(events=np.flatnonzero(attendance >= min_agents_per_event))
@@ -299,9 +417,18 @@ class Bipartite:
     def split(self, by: Any) -> dict[Any, Bipartite]:
         """Split by an attribute of events or agents, or by a period of the events' times.
 
-        Periods are "decade", "year", "quarter", "month", "week" and "day". Every part keeps the
-        whole of the other layer.
+        Parameters
+        ----------
+        by : str
+            An attribute, or a period such as "decade", "year", "week", "hour" or "5 years".
 
+        Returns
+        -------
+        dict
+            The parts, by value or period. Each keeps the whole of the other layer.
+
+        Examples
+        --------
         >>> data = Bipartite.from_matrix([[1, 0, 1]]).with_attributes(events={"topic": list("aba")})
         >>> {topic: part.shape for topic, part in data.split(by="topic").items()}
         {'a': (1, 2), 'b': (1, 1)}
@@ -324,6 +451,8 @@ class Bipartite:
     def rca(self, threshold: float = 1) -> Bipartite:
         """Binary links where the revealed comparative advantage is at least `threshold`.
 
+        Examples
+        --------
         >>> Bipartite.from_matrix([[9, 1], [5, 5]], kind="weighted").rca().to_sparse().toarray()
         array([[1, 0],
                [0, 1]])
@@ -385,7 +514,11 @@ class Bipartite:
         for layer, table in ("agent", self._agent_attributes), ("event", self._event_attributes):
             if table.shape[1]:
                 lines.append(f"{layer} attributes: {listing(table, 10)}")
-        return "\n  ".join(lines)
+        if changing := [
+            name for name, spells in self.histories.items() if spells.changes_over_time
+        ]:
+            lines.append(f"changing over time: {listing(changing)}")
+        return "\n  ".join([*lines, *self.notes])
 
 
 def check_data(data: object) -> None:

@@ -1,31 +1,59 @@
-"""Turning what cells hold into type codes or weights."""
+"""Turning what cells hold into type codes or weights, and telling what is no link."""
 
 import re
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bilink._checks import check_choice, listing
-from bilink.data.labels import Array, as_list, word_key
+from bilink._checks import listing
+from bilink._options import Option, Refusal, Use
+from bilink.data.labels import MISSING, Array, as_list, check_no_errors, label_key, word_key
+from bilink.data.settings import Settings
 
 KINDS = ("binary", "weighted", "typed")
 MAX_TYPES = 100
-
-_NUMERAL = re.compile(r"-?\d|$")
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
-_NOT_TAKING_PART = re.compile(
-    r"((un)?excused )?(absent|absence)( .*)?|excused|missing|none|dnv|nv|novote|"
-    r"(did ?not|didn.?t|not|non) ?(vote|voted|voting|voter|attend|attending|participate|"
-    r"participating|present|seated|in office|(a )?member)|no vote recorded|on leave|"
-    r"absente|ausente|assente|abwesend|afwezig|nicht abgegeben|non votant|nedalyvavo|nebalsavo"
+CELL_OPTIONS = (
+    Option("absent", None, "Values that are no link; with none, every value is one.", "list"),
+    Option("codes", None, "Names for the types' codes, as in yes=1,2,3,no=4,5,6.", "list"),
+    Option(
+        "negative",
+        "error",
+        "Whether to clip negative weights to no link.",
+        choices=("error", "clip"),
+    ),
 )
+
+# Only words that can mean nothing else. Others are met by `check_choices`, not by listing them.
+_NOT_TAKING_PART = re.compile(
+    r"((un)?excused )?(absent|absence)( .*)?|excused|on leave|no vote recorded|"
+    r"(did ?not|didn.?t|not|non) ?(vot|attend|participat)[a-z]*|not (present|seated|in office)|"
+    r"absente|ausente|assente|abwesend|afwezig|nicht abgegeben|nedalyvavo|nebalsavo"
+)
+_PLAINLY_A_CHOICE = re.compile(r"abst.*|present|bs")
+
+
+class Coded(NamedTuple):
+    """Cells as the matrix holds them.
+
+    `guessed` lists what was taken as absence, where nobody has said that the rest are choices.
+    """
+
+    cells: Array
+    kind: str
+    types: tuple[Any, ...] = ()
+    notes: tuple[str, ...] = ()
+    guessed: tuple[Any, ...] | None = None
+
+
+def _is_number(key: str) -> bool:
+    return bool(re.fullmatch(r"-?[\d.]+(e[-+]?\d+)?", key))
 
 
 def _means_no_link(key: str, keys: Sequence[str]) -> bool:
-    if key and not key.strip("-.?\N{EN DASH}\N{EM DASH}"):
+    if not key.strip("-.?\N{EN DASH}\N{EM DASH}"):
         return "+" not in keys
     return key in MISSING or bool(_NOT_TAKING_PART.fullmatch(re.sub(r"[\s_-]+", " ", key)))
 
@@ -38,76 +66,197 @@ def absent_mask(values: Sequence[Any], absent: Any) -> Array:
     keys = [word_key(value) for value in values]
     named = {word_key(label): label for label in as_list(absent)}
     for key, label in named.items():
-        # Among numbers, 0 is the usual mark of no link, and a full table need not have one.
-        if key and key not in keys and not (key == "0" and all(map(_NUMERAL.match, keys))):
+        # A code book may list numbers that a table does not use; an unused word is a slip.
+        if key and key not in keys and not (_is_number(key) and any(map(_is_number, keys))):
             raise ValueError(
                 f"The absent label {label!r} does not occur. The values are {listing(values)}."
             )
-    keep_words = absent is not None and not named
+    words = absent is None or bool(named)
     return np.array(
-        [not key or key in named or (not keep_words and _means_no_link(key, keys)) for key in keys],
-        dtype=bool,
+        [not k or k in named or (words and _means_no_link(k, keys)) for k in keys], bool
     )
 
 
-def code_types(values: Sequence[Any], absent: Any) -> tuple[Array, tuple[Any, ...]]:
-    """Give each distinct cell value its code (0 is no link), and list the types.
+def _absence_note(values: Sequence[Any], no_link: Array, codes: Array) -> tuple[str, ...]:
+    chosen = [at for at in np.flatnonzero(no_link) if word_key(values[at])]
+    counts = [f"{values[at]!r} {n:,}" for at in chosen if (n := np.count_nonzero(codes == at))]
+    return (f"taken as no link: {', '.join(counts)}",) if counts else ()
 
-    The lookup has a last entry of 0, for the -1 by which pandas codes blanks.
-    """
-    no_link = absent_mask(values, absent)
-    keys = [None if out else word_key(value) for value, out in zip(values, no_link, strict=True)]
-    types: dict[str, Any] = {}
-    for key, value in zip(keys, values, strict=True):
-        if key is not None:
-            whole = isinstance(value, float) and value.is_integer()
-            types.setdefault(key, int(value) if whole else value)
-    if absent is None and "0" in types:
-        raise ValueError(
-            "The type 0 could be a choice (such as no) or mean no link. "
-            "Say which: absent=[0] for no link, or absent=[] for a choice."
-        )
+
+def _code_book(codes: Any) -> dict[str, Any]:
+    """Each code's name, from {"yes": [1, 2], "no": 3} or "yes=1,2,no=3"."""
+    if isinstance(codes, Mapping):
+        return {word_key(code): name for name, some in codes.items() for code in as_list(some)}
+    book, name = {}, ""
+    for item in ",".join(map(str, as_list(codes))).split(","):
+        new_name, _, code = item.rpartition("=")
+        if not (name := new_name.strip() or name):
+            raise Refusal(
+                "Write each name before its codes, as in ", Use("codes", "yes=1,2,no=3"), "."
+            )
+        book[word_key(code)] = name
+    return book
+
+
+def _typed(codes: Array, values: list[Any], how: Settings) -> Coded:
+    keys, no_link = [word_key(value) for value in values], absent_mask(values, how.absent)
+    book = _code_book(how.codes) if how.codes else {}
+    no_link &= ~np.isin(keys, list(book))
+    kept = {
+        key: value
+        for key, value, out in zip(keys[::-1], values[::-1], no_link[::-1], strict=True)
+        if not out
+    }
+    kept = {key: kept[key] for key in keys if key in kept}  # each type goes by its first spelling
+    if book and (unnamed := [value for key, value in kept.items() if key not in book]):
+        raise Refusal(
+            f"The values {listing(unnamed, 8)} have no name. Add them to ", Use("codes"), ", or "
+            "to ", Use("absent"), " if they are no link.",
+        )  # fmt: skip
+    unsaid = how.absent is None and not book
+    among_codes = kept and all(re.fullmatch("[A-Z]{2}", str(value)) for value in kept.values())
+    for label in (
+        ["0"] * ("0" in kept) + ["NA"] * bool(among_codes and "NA" in values) if unsaid else ()
+    ):
+        raise Refusal(
+            f"The type {label} could be a choice or mean no link. Say which: ",
+            Use("absent", [0 if label == "0" else label]), " for no link, or ", Use("absent", []),
+            " for a choice.",
+        )  # fmt: skip
+    names = book or {key: _tidy_type(value) for key, value in kept.items()}
+    types = list(dict.fromkeys(names.values()))
     if len(types) > MAX_TYPES:
         raise ValueError(
-            f"There are {len(types):,} different types ({listing(types.values(), 5)}); the limit "
+            f"There are {len(types):,} different types ({listing(types, 5)}); the limit "
             f"is {MAX_TYPES}. If these are amounts, read them as weights."
         )
-    order = list(types)
-    if all(isinstance(label, int | float) for label in types.values()):
-        order.sort(key=types.__getitem__)
-    lookup = [0 if key is None else order.index(key) + 1 for key in keys]
-    labels = (types[key].strip() if isinstance(types[key], str) else types[key] for key in order)
-    return np.array([*lookup, 0], dtype=np.int8), tuple(labels)
+    if not book and all(isinstance(label, int | float) for label in types):
+        types.sort()
+    lookup = [types.index(names[key]) + 1 if key in kept else 0 for key in keys]
+    notes = _absence_note(values, no_link, codes)
+    if book:
+        notes += ("recoded: " + ", ".join(f"{kept[key]} as {book[key]}" for key in kept),)
+    taken = tuple(
+        value for value, key, out in zip(values, keys, no_link, strict=True) if out and key
+    )
+    # The last entry is for the -1 by which pandas codes blanks.
+    return Coded(
+        np.array([*lookup, 0], np.int8).take(codes),
+        "typed",
+        tuple(types),
+        notes,
+        taken if unsaid else None,
+    )
 
 
-def to_weights(
+def _tidy_type(value: Any) -> Any:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value.strip() if isinstance(value, str) else value
+
+
+def check_choices(types: Sequence[Any], sided: Collection[int], guessed: Sequence[Any]) -> None:
+    """Refuse a type that takes no side and may be an unknown word for absence."""
+    keys = [word_key(label) for label in types]
+    if not sided and {"yes", "no"} <= set(keys):
+        sided = keys.index("yes"), keys.index("no")
+    others = [at for at, key in enumerate(keys) if not _PLAINLY_A_CHOICE.fullmatch(key)]
+    if sided and (unknown := [types[at] for at in others if at not in sided]):
+        raise Refusal(
+            f"{listing(unknown)} could be a choice, like abstaining, or mean not taking part; then "
+            "shared absence would make links. When reading the data, list all that is no link, as "
+            "in ", Use("absent", [*guessed, *unknown]), ", or give ", Use("absent", list(guessed)),
+            " if it is a choice.",
+        )  # fmt: skip
+
+
+def _infer_kind(values: list[Any], has_blanks: bool, absent: Any) -> str:
+    no_link = absent_mask(values, absent)
+    present = pd.Series(
+        [word_key(v) for v, out in zip(values, no_link, strict=True) if not out], dtype=object
+    )
+    if present.isin(["true", "false"]).all():
+        present = (present == "true").astype(int)
+    numbers = pd.to_numeric(present, errors="coerce")
+    if numbers.hasnans and (numbers.dropna() == 0).all():
+        return "typed"
+    if not numbers.isin([0, 1]).all():
+        shown = ", ".join(map(label_key, present[:6])) + ", ..." * (len(present) > 6)
+        raise Refusal(
+            f"The cells ({shown}) could be weights or codes of types. Say which: ",
+            Use("kind", "weighted"), " or ", Use("kind", "typed"), ".",
+        )  # fmt: skip
+    if (has_blanks or no_link.any()) and (numbers == 0).any():
+        raise Refusal(
+            "The cells mix 0, 1 and blanks. If 0 and blank both mean no link, give ",
+            Use("kind", "binary"), "; if 0 is a choice (such as no), ", Use("kind", "typed"), " "
+            "and ", Use("absent", []), ".",
+        )  # fmt: skip
+    return "binary"
+
+
+def code_cells(
+    codes: Array, values: list[Any], kind: str | None, how: Settings, name: Callable[[Array], str]
+) -> Coded:
+    """Binary or typed cells, from their places among the distinct `values`; -1 is blank."""
+    check_no_errors(codes, values, name)
+    kind = kind or (
+        "typed" if how.codes else _infer_kind(values, codes.min(initial=0) < 0, how.absent)
+    )
+    if kind == "typed":
+        return _typed(codes, values, how)
+    no_link, keys = absent_mask(values, how.absent), [word_key(value) for value in values]
+    linked = np.isin(keys, ["1", "true"])
+    if (other := ~(linked | no_link | np.isin(keys, ["0", "false"]))).any():
+        found = listing([values[at] for at in np.flatnonzero(other)], 5)
+        raise Refusal(
+            f"Binary cells must be 0 or 1; found {found}. Read them with ", Use("kind", "weighted"),
+            " or ", Use("kind", "typed"), ", then use ", Use("binary", True, "data.binary()"), ".",
+        )  # fmt: skip
+    return Coded(
+        np.append(linked & ~no_link, False)[codes], kind, (), _absence_note(values, no_link, codes)
+    )
+
+
+def code_weights(
     cells: Any, absent: Any, negative: str | None, name: Callable[[Array], str]
-) -> Array:
+) -> Coded:
     """Finite, non-negative weights, with 0 for no link; `name` describes a mask of cells.
 
-    `negative` is None where the caller offers no choice about negative values.
+    `negative` is None where the caller offers no choice about absence or negative values.
     """
-    if negative is not None:
-        check_choice("negative", negative, ("error", "clip"))
-    values = pd.Series(cells)
+    values, notes = pd.Series(cells), ()
     if absent is not None or values.dtype.kind not in "biuf":
         codes, distinct = pd.factorize(values)
         found = pd.Series(distinct.tolist(), dtype=object)
-        numbers = pd.to_numeric(found.mask(absent_mask(found.tolist(), absent), 0), errors="coerce")
-        unread = np.append(numbers.isna(), False)[codes]
-        if unread.any():
-            raise ValueError(
-                f"Weights must be numbers; found {listing(found[numbers.isna()], 5)} in "
-                f"{name(unread)}. Correct them, or list those that mean no link in absent=."
-            )
-        values = pd.Series(np.append(numbers.to_numpy(dtype=float), 0)[codes])
+        numbers = pd.to_numeric(found, errors="coerce")
+        # Only words and listed numbers can be absence, which spares a look at every amount.
+        listed = pd.to_numeric(pd.Series(as_list(absent), dtype=object), errors="coerce")
+        asked = (numbers.isna() | numbers.isin(listed) | (numbers.index == 0)).to_numpy()
+        no_link = np.zeros(len(found), bool)
+        no_link[asked] = absent_mask(found[asked].tolist(), absent)
+        if (unread := np.append(numbers.isna() & ~no_link, False)[codes]).any():
+            words = listing(values[unread].unique(), 5)
+            fix = [" List those that mean no link in ", Use("absent"), "."] if negative else []
+            raise Refusal(f"Weights must be numbers; found {words} in {name(unread)}.", *fix)
+        values = pd.Series(np.append(numbers.mask(no_link, 0).to_numpy(dtype=float), 0)[codes])
+        notes = _absence_note(found.tolist(), no_link, codes)
     weights = values.to_numpy(dtype=float, na_value=0.0)
     if np.isinf(weights).any():
         raise ValueError(f"Weights must be finite; see {name(np.isinf(weights))}.")
-    if negative != "clip" and (weights < 0).any():
-        way_out = ', or pass negative="clip" to count them as no link' if negative else ""
-        raise ValueError(f"Weights are negative in {name(weights < 0)}. Correct them{way_out}.")
-    return np.asarray(np.maximum(weights, 0))
+    if (below := weights < 0).any():
+        if negative != "clip":
+            way_out = (
+                [", or give ", Use("negative", "clip"), " to count them as no link"]
+                if negative
+                else []
+            )
+            raise Refusal(f"Weights are negative in {name(below)}. Correct them", *way_out, ".")
+        weights, notes = (
+            np.maximum(weights, 0),
+            (*notes, f"taken as no link: {below.sum():,} negative weights"),
+        )
+    return Coded(weights, "weighted", (), notes)
 
 
 def _compressed(cells: Array) -> sparse.csr_array:
@@ -145,7 +294,9 @@ def canonical_matrix(cells: Any, kind: str, n_types: int) -> sparse.csr_array:
 def revealed_advantage(matrix: sparse.csr_array, kind: str) -> sparse.csr_array:
     """Balassa's index for the stored cells, so that empty rows and columns stay zero."""
     if kind == "typed":
-        raise ValueError("RCA needs amounts, and these links have types. Read them with weight=.")
+        raise Refusal(
+            "RCA needs amounts, and these links have types. Read them with ", Use("weight"), "."
+        )
     links = matrix.astype(float).tocoo()
     agent_totals, event_totals = links.sum(axis=1), links.sum(axis=0)
     links.data = links.data / agent_totals[links.row] / (event_totals[links.col] / links.sum())

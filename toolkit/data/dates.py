@@ -1,88 +1,194 @@
 """Reading dates however they are spelt, and grouping them into periods."""
 
 import re
-from typing import Any
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bilink._checks import listing
-from bilink.data.cells import MISSING
-from bilink.data.labels import Array, Index, Series, factorize, label_key
+from bilink._options import Option, Refusal, Use
+from bilink.data.labels import MISSING, Array, Index, Series, factorize, label_key
 
-PERIODS = ("decade", "year", "quarter", "month", "week", "day")
+DATE_OPTIONS = (
+    Option("dayfirst", None, "Whether a date such as 01/02/2024 has the day first.", "flag"),
+    Option("date_format", None, "How dates are written, such as %y-%m-%d.", label="Date format"),
+)
+PERIODS = ("decade", "year", "quarter", "month", "week", "day", "hour", "minute", "second")
 
-_YEAR_LAST = re.compile(r"(\d\d?)([./-]) ?(\d\d?)[./-] ?(\d{4}|\d\d)(?!\d)")
-_HAS_YEAR = re.compile(r".*(\d{4}|\d\d?[./ -]+\w+[./, -]+\d\d)")
-_ZONE = re.compile(r"(:\d\d(?:\.\d+)?) ?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)$")
+_SHORT_UNITS = {unit[0]: unit for unit in ("year", "week", "day", "hour", "second")}
+_SHORT_UNITS |= {"min": "minute", "sec": "second", "ms": "millisecond"}
+_MONTHS_IN = {"decade": 120, "year": 12, "quarter": 3, "month": 1}
+_MONTH_NAMES = "january february march april may june july august september october november"
+_MONTHS = {
+    name[:n]: at
+    for at, name in enumerate([*_MONTH_NAMES.split(), "december"], 1)
+    for n in (3, 4, 9)
+}
+_ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|[+-]\d\d(?::?\d\d)?)$"
+_ISO = r"\d{4}(-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)? ?(Z|[+-]\d\d(:?\d\d)?)?)?)?)?"
+_CLOCK = re.compile(
+    r"t?(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?:([ap])\.?m\.?)? ?(z|utc|gmt)?([+-]\d\d:?\d*)?"
+)
+_FILLER = re.compile(r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|of|at)\b|(?<=\d)(st|nd|rd|th)")
+_YEAR_LAST = re.compile(r"(?<![\d:])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_COMPACT = re.compile(r"([12]\d{3})(0[1-9]|1[0-2])([0-3]\d)(?:t?([0-2]\d)([0-5]\d)([0-5]\d)?z?)?")
 
 
 def _day_comes_first(texts: list[str], name: object) -> bool:
     """Settle 01/02/2024 by the other dates of its column."""
-    found = [match for match in map(_YEAR_LAST.match, texts) if match]
+    found = [match for match in map(_YEAR_LAST.search, texts) if match]
+    either = Use("dayfirst", True), " or ", Use("dayfirst", False)
+    if short := [m.string for m in found if len(m[4]) == 2]:
+        raise Refusal(
+            f"In column {name!r}, {short[0]!r} does not show which number is the year, or its "
+            "century. If the year is last, and in the past, give ", *either, "; if it is first, ",
+            Use("date_format", "%y-%m-%d"), ".",
+        )  # fmt: skip
     day_first = [m.string for m in found if int(m[1]) > 12 or m[2] == "."]
     month_first = [m.string for m in found if int(m[3]) > 12]
     if day_first and month_first:
         raise ValueError(
             f"Column {name!r} mixes day-first and month-first dates ({day_first[0]!r}, "
-            f"{month_first[0]!r}). Write them as year-month-day, or pass dayfirst=."
+            f"{month_first[0]!r}). Write them as year-month-day."
         )
     unclear = [m.string for m in found if int(m[1]) != int(m[3])]
     if unclear and not day_first and not month_first:
-        raise ValueError(
-            f"In column {name!r}, {unclear[0]!r} could have the day or the month first. "
-            "Pass dayfirst=True or dayfirst=False, or write dates as year-month-day."
-        )
+        cause = f"In column {name!r}, {unclear[0]!r} could have the day or the month first. Give "
+        raise Refusal(cause, *either, ".")
     return bool(day_first)
 
 
-def _parse(texts: list[str], name: object, dayfirst: bool | None) -> Index:
-    # The clock time as written decides the day, so offsets are dropped rather than applied.
-    texts = [_ZONE.sub(r"\1", text) for text in texts]
-    if dayfirst is None:
-        dayfirst = _day_comes_first(texts, name)
+def _as_iso(text: str, dayfirst: bool) -> str | None:
+    """One date as ISO 8601 writes it, or None."""
+    rest, clock = _FILLER.sub(" ", text.casefold()), ""
+    if compact := _COMPACT.fullmatch(rest):
+        return "{}-{}-{} {}:{}:{}".format(*compact.groups("00"))
+    if quarter := re.fullmatch(r"(\d{4})\W?q([1-4])", rest):
+        return f"{quarter[1]}-{3 * int(quarter[2]) - 2:02}"
+    if time := _CLOCK.search(rest):
+        hour = int(time[1]) % 12 + 12 * (time[3] == "p") if time[3] else int(time[1])
+        clock = f" {hour:02}{time[2].replace(',', '.')}{time[5] or 'Z' * bool(time[4])}"
+        rest = rest.replace(time[0], " ")
+    parts = re.findall(r"\d+|[^\W\d_]+", rest)
+    numbers = [part for part in parts if part.isdecimal()]
+    months = [str(_MONTHS[part]) for part in parts if part in _MONTHS]
+    if len(parts) == 2 and any(len(number) == 4 for number in numbers):  # a month: its first day
+        *month, year = sorted(numbers, key=len)
+        numbers = [year, *month, "1"]
+    elif len(parts) != 3 or len(months) > 1:
+        return None
+    if len(numbers) + len(months) != 3:
+        return None
+    if len(numbers[0]) == 4:
+        year, month, day = numbers[0], *months, *numbers[1:]
+    else:
+        day, month, year = numbers[0], *months, *numbers[1:]
+        day, month = (day, month) if dayfirst or months else (month, day)
+    if len(year) == 2:
+        year = str(_in_the_past(2000 + int(year)))
+    return f"{year}-{month:0>2}-{day:0>2}{clock}"
 
-    def year_first(match: re.Match[str]) -> str:
-        day, month = (match[1], match[3]) if dayfirst else (match[3], match[1])
-        century = "" if len(match[4]) == 4 else "19" if match[4] >= "69" else "20"
-        return f"{century}{match[4]}-{month:0>2}-{day:0>2}"
 
-    spelt = pd.Index(
-        [_YEAR_LAST.sub(year_first, t, count=1) if _YEAR_LAST.match(t) else t for t in texts]
+def _in_the_past(year: int) -> int:
+    return year - 100 * (year > pd.Timestamp.now().year)
+
+
+def _on_one_clock(local: Any, true: Any) -> Any:
+    """Clock times as written or, if that puts them out of order, in the commonest zone."""
+    if local[true.argsort()].dropna().is_monotonic_increasing:
+        return local
+    return true + (local - true).value_counts().idxmax()
+
+
+def _parse(found: Index, name: object) -> Index:
+    texts = pd.Series(
+        found if found.inferred_type == "string" else found.map(label_key), dtype=object
     )
-    dated = spelt.where([bool(_HAS_YEAR.match(text)) for text in spelt])
-    times = pd.to_datetime(dated, format="ISO8601", errors="coerce")
-    if times.hasnans:
-        numeric = dated.str.match(r"\d{4}-\d\d-\d\d", na=False)
-        worded = pd.to_datetime(dated.where(~numeric), format="mixed", errors="coerce")
-        times = pd.DatetimeIndex(np.where(times.isna(), worded, times))
-    unread = [t for t, bad in zip(texts, times.isna(), strict=True) if bad]
-    if unread := [text for text in unread if text.casefold() not in MISSING]:
-        raise ValueError(
-            f"Column {name!r} holds values that are not dates: {listing(unread, 5)}. "
-            "Write them as year-month-day."
-        )
-    return times
+    spelt = texts.astype("string[pyarrow]")
+    odd = ~spelt.str.fullmatch(_ISO).to_numpy(bool)
+    dayfirst = _day_comes_first(others := texts[odd].tolist(), name)
+    spelt[odd] = [_as_iso(text, dayfirst) or "" for text in others]
+    clocks = spelt.str.replace(_ZONE, r"\1", regex=True)
+    local = pd.DatetimeIndex(pd.to_datetime(clocks, format="ISO8601", errors="coerce"))
+    if unread := [text for text in texts[local.isna()] if text.casefold() not in MISSING]:
+        cause = f"Column {name!r} holds values that are not dates: {listing(unread, 5)}. "
+        raise Refusal(cause, "Write them as year-month-day, or give ", Use("date_format"), ".")
+    zoned = (spelt != clocks).to_numpy(bool)
+    if not zoned.any():
+        return local
+    true = pd.DatetimeIndex(pd.to_datetime(spelt[zoned], format="ISO8601", utc=True))
+    times = local.to_numpy(copy=True)
+    times[zoned] = _on_one_clock(local[zoned], true.tz_localize(None))
+    return pd.DatetimeIndex(times)
 
 
-def to_times(values: Any, dayfirst: bool | None = None) -> Series:
-    """Read a column as dates without a time zone. Numbers, such as years, stay numbers.
+def _from_numbers(found: Index, name: object, serials: bool) -> Index:
+    low, high = found.min(), found.max()
+    if low > 1e7 and all(_COMPACT.fullmatch(label_key(number)) for number in found):
+        return _parse(found, name)
+    for power, unit in enumerate(("s", "ms", "us", "ns")):
+        if 1e8 <= low / 1000**power <= high / 1000**power < 5e9:  # Unix times, from 1973 on
+            return pd.DatetimeIndex(pd.to_datetime(found, unit=unit))
+    if serials and 10_000 <= low <= high < 70_000:
+        return pd.DatetimeIndex(pd.to_datetime(found, unit="D", origin="1899-12-30")).round("s")
+    return found
+
+
+def to_times(values: Any, serials: bool = False) -> Series:
+    """Read a column as dates without a time zone.
+
+    Numbers stay numbers unless they spell dates (20240213), are Unix times or, with `serials`,
+    Excel's counts of days.
 
     >>> to_times(["13/02/2024", "01/03/2024"]).dt.month.tolist()
     [2, 3]
     """
     column = pd.Series(values)
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        stamps = pd.DatetimeIndex(column)
+        times = _on_one_clock(stamps.tz_localize(None), stamps.tz_convert(None))
+        return pd.Series(times, column.index, name=column.name)
     if column.dtype.kind == "M":
-        return column.dt.tz_localize(None)
+        return column
     codes, found = factorize(column)
-    numeric = found.dtype.kind in "iuf"
-    if numeric and not (len(found) and 10000101 <= found.min() <= found.max() <= 29991231):
-        times = found
-    elif isinstance(found, pd.PeriodIndex):
-        times = found.to_timestamp()
+    if found.dtype.kind in "iuf":
+        times = _from_numbers(found, column.name, serials)
     else:
-        times = _parse([label_key(value) for value in found], column.name, dayfirst)
+        times = (
+            found.to_timestamp()
+            if isinstance(found, pd.PeriodIndex)
+            else _parse(found, column.name)
+        )
     return pd.Series(times, name=column.name).reindex(codes).set_axis(column.index)
+
+
+def respelt(
+    frame: pd.DataFrame,
+    dayfirst: bool | None,
+    date_format: str | None = None,
+    but: Collection[Any] = (),
+) -> pd.DataFrame:
+    """The table with dates of that spelling written year first, so that nothing later need ask."""
+    if dayfirst is None and date_format is None:
+        return frame
+
+    def respell(text: Any) -> Any:
+        if date_format is None:
+            return _as_iso(text, bool(dayfirst)) or text if _YEAR_LAST.search(str(text)) else text
+        if pd.isna(time := pd.to_datetime(str(text), format=date_format, errors="coerce")):
+            return text
+        year = _in_the_past(2000 + time.year % 100) if "%y" in date_format else time.year
+        return label_key(time.replace(year=year))
+
+    frame = frame.copy(deep=False)
+    for at, (name, column) in enumerate(frame.items()):
+        if name not in but and column.dtype.kind == "O":
+            codes, found = factorize(column)
+            if found.dtype.kind == "O" and (texts := list(map(respell, found))) != list(found):
+                frame.isetitem(at, np.array([*texts, None], dtype=object)[codes])
+    return frame
 
 
 def time_order(times: Series) -> Array:
@@ -106,17 +212,77 @@ def time_order(times: Series) -> Array:
     return np.lexsort((times.index.to_numpy() if numbered else places, times.to_numpy()))
 
 
+class Length(NamedTuple):
+    """A stretch of time, such as 3 months."""
+
+    number: float
+    unit: str
+
+    def offset(self, times: Series) -> Any:
+        """What to add to these times, which are dates or else years."""
+        months = self.number * _MONTHS_IN.get(self.unit, 0)
+        if times.dtype.kind == "M":
+            return (
+                pd.DateOffset(months=int(months))
+                if months
+                else pd.Timedelta(
+                    self.number * (7 if self.unit == "week" else 1),
+                    unit="day" if self.unit == "week" else self.unit,
+                )
+            )
+        if not months or months % 12 or not times.dropna().between(1000, 2999).all():
+            shown = listing(times.unique(), 3)
+            raise ValueError(f"The times are plain numbers ({shown}), so they have no {self.unit}.")
+        return int(months // 12)
+
+
+def _length(text: object) -> Length | None:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)? ?([a-z]+)", str(text).strip().casefold())
+    if not match or not (number := float(match[1] or 1)):
+        return None
+    word = match[2] if match[2] in _SHORT_UNITS else match[2].removesuffix("s")
+    unit = _SHORT_UNITS.get(word, word)
+    known = unit in PERIODS or word in _SHORT_UNITS
+    return Length(number, unit) if known and not number * _MONTHS_IN.get(unit, 0) % 1 else None
+
+
+def is_period(text: object) -> bool:
+    return _length(text) is not None
+
+
+def length(text: object) -> Length:
+    """Read "week", "60s", "15min" or "5 years"."""
+    if found := _length(text):
+        return found
+    raise ValueError(f"{text!r} is no length of time, such as 'day', '60s', '15min' or '5 years'.")
+
+
+def floor_times(times: Series, period: str) -> Series:
+    """The start of each time's period. Weeks begin on Monday."""
+    times = to_times(times, serials=True)
+    step = length(period).offset(times)
+    if isinstance(step, int):
+        return (times // step * step).astype("Int64")
+    if isinstance(step, pd.Timedelta):
+        monday = pd.Timestamp("1970-01-05")
+        return (times - monday).dt.floor(step) + monday
+    months = times.to_numpy().astype("datetime64[M]")
+    months -= (months.astype(np.int64) + 1970 * 12) % step.months
+    return pd.Series(months.astype("datetime64[s]"), times.index, name=times.name)
+
+
 def periods(times: Series, period: str) -> Series:
     """Name the period of each time: 1990 for a decade or year, "1990Q1", "1990-01" and so on."""
-    if times.dtype.kind != "M":
-        if period not in ("year", "decade") or not times.dropna().between(1000, 2999).all():
-            raise ValueError(
-                f"The times are plain numbers ({listing(times.unique(), 3)}), so they have no "
-                f"{period}. Give dates, or split by an attribute."
-            )
-        years = times
-    elif period in ("year", "decade"):
-        years = times.dt.year
-    else:
-        return times.dt.to_period(period[0].upper()).astype(str).where(times.notna())
-    return (years // 10 * 10 if period == "decade" else years // 1).astype("Int64")
+    starts, (number, unit) = floor_times(times, period), length(period)
+    if starts.dtype.kind != "M":
+        return starts
+    if unit in ("year", "decade") and not number % 1:
+        return starts.dt.year.astype("Int64")
+    code = {
+        "quarter": "Q",
+        "year": "M",
+        "month": "M",
+        "week": "W" if number == 1 else "D",
+        "day": "D",
+    }.get(unit)
+    return (starts.dt.to_period(code) if code else starts).astype(str).where(starts.notna())

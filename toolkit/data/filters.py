@@ -9,15 +9,26 @@ import numpy as np
 import pandas as pd
 
 from bilink._checks import listing
-from bilink.data.cells import MISSING
+from bilink._options import Refusal
 from bilink.data.dates import to_times
-from bilink.data.labels import Array, Series, as_list, factorize, find_column, word_key
+from bilink.data.labels import (
+    MISSING,
+    Array,
+    Index,
+    Series,
+    as_list,
+    factorize,
+    find_column,
+    word_key,
+)
 
 Where: TypeAlias = str | Sequence[str] | Mapping[Any, Any] | Callable[[pd.DataFrame], Any] | None
 
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _CONDITION = re.compile(r"(.+?)\s*(==|!=|<=|>=|=|<|>|\snot in(?=\s*[\[(])|\sin(?=\s*[\[(]))(.*)")
 _ITEM = re.compile(r"""\s*("[^"]*"|'[^']*'|[^,]+)\s*(?:,|$)""")
+_PERIOD = re.compile(r"\d{4}(-\d\d?.*)?")
+_DATE_COLUMN = re.compile(r"date|day|time|^[dt]$")
 _QUOTED = re.compile(r""""[^"]*"|(?<!\w)'[^']*'""")
 
 
@@ -28,44 +39,61 @@ class Condition(NamedTuple):
     relation: str
     values: list[Any]
 
-    def holds(self, column: Series, dayfirst: bool | None = None) -> Array:
+    def holds(self, column: Series) -> Array:
         """Which rows pass."""
-        if self.relation in _ORDER:
-            return self._in_order(column, dayfirst)
         codes, found = factorize(column)
-        keys = [*map(word_key, found), ""]
-        wanted = {word_key(value): value for value in self.values}
-        for key, value in wanted.items():
-            if key and key not in keys:
+        if self.relation in _ORDER:
+            return np.append(self._in_order(found), False)[codes]
+        keys = np.array([*map(word_key, found), ""], dtype=object)
+        among = np.zeros(len(keys), bool)
+        for value in self.values:
+            key = word_key(value)
+            equal = keys == key
+            dated = found.dtype.kind == "M" or any(":" in text for text in keys[:100])
+            if _PERIOD.fullmatch(key) and (dated or ("-" in key and not equal.any())):
+                equal[:-1] |= _compare(found, ">=", key) & _compare(found, "<=", key)
+            if key and not equal.any():
                 raise ValueError(
                     f"The filter's value {value!r} does not occur in column {self.column!r}, "
                     f"which holds {listing(found)}."
                 )
-        return np.array([(key in wanted) == (self.relation == "=") for key in keys])[codes]
+            among |= equal
+        return (among == (self.relation == "="))[codes]
 
-    def _in_order(self, column: Series, dayfirst: bool | None) -> Array:
-        compare, bound = _ORDER[self.relation], str(self.values[0])
-        codes, found = factorize(column)
-        known = numbers = pd.Series(found, name=column.name)
-        if found.dtype.kind == "O":
-            known = known.mask(known.map(word_key).isin(MISSING))
-            numbers = pd.to_numeric(known.astype(object), errors="coerce")
-        numeric = found.dtype.kind != "M" and numbers.count() == known.count()
+    def _in_order(self, found: Index) -> Array:
+        bound = str(self.values[0])
         try:
-            if numeric and not re.match(r"\d{4}-\d", bound):
-                return np.append(compare(numbers, pd.to_numeric(bound)), False)[codes]
-            if not re.match(r"\d{4}(-|$)", bound):
-                raise ValueError("Write a date as year-month-day.")
-            # A year, month or day as the bound stands for the whole of it.
-            period = pd.Period(bound)
-            edge = period.start_time if self.relation in ("<", ">=") else period.end_time
-            return np.append(compare(to_times(known, dayfirst), edge), False)[codes]
+            return _compare(found, self.relation, bound)
         except (TypeError, ValueError) as error:
-            cause = f" {error}" if isinstance(error, ValueError) else ""
-            raise ValueError(
+            cause = error.args if isinstance(error, ValueError) else ()
+            raise Refusal(
                 f"Cannot test {self.column} {self.relation} {bound}: both sides must be numbers, "
-                f"or both dates.{cause}"
-            ) from None
+                "or both dates. ", *cause,
+            ) from None  # fmt: skip
+
+
+def _compare(found: Index, relation: str, bound: str) -> Array:
+    """Compare as numbers or dates. A year, month or day as the bound stands for the whole of it."""
+    known = numbers = pd.Series(found)
+    if found.dtype.kind == "O":
+        known = known.mask(known.map(word_key).isin(MISSING))
+        numbers = pd.to_numeric(known.astype(object), errors="coerce")
+    if found.dtype.kind != "M" and numbers.count() == known.count():
+        known, could_be_year = numbers, re.fullmatch(r"(19|20)\d\d", bound)
+        as_dates = to_times(numbers, serials=True) if _PERIOD.fullmatch(bound) else numbers
+        if "-" not in bound[1:] or not _PERIOD.fullmatch(bound):
+            if not could_be_year or as_dates.dtype.kind != "M":
+                return np.asarray(_ORDER[relation](numbers, pd.to_numeric(bound)))
+            # Dates such as 20231120 show that they are; counts of days and seconds need a name.
+            if not 1e7 < numbers.max() < 3e7 and not _DATE_COLUMN.search(word_key(found.name)):
+                raise ValueError(
+                    f"If these are dates, write the bound as {bound}-01; if amounts, as {bound}.0."
+                )
+    if not _PERIOD.fullmatch(bound):
+        raise ValueError("Write a date as year-month-day.")
+    period = pd.Period(bound)
+    edge = period.start_time if relation in ("<", ">=") else period.end_time
+    return np.asarray(_ORDER[relation](to_times(known, serials=True), edge))
 
 
 def _clauses(text: str) -> Iterator[str]:
@@ -115,13 +143,13 @@ def conditions(where: Where) -> list[Condition]:
     return found
 
 
-def filter_rows(frame: pd.DataFrame, where: Where, dayfirst: bool | None = None) -> pd.DataFrame:
+def filter_rows(frame: pd.DataFrame, where: Where) -> pd.DataFrame:
     """The rows that pass every condition.
 
     >>> filter_rows(pd.DataFrame({"year": [1999, 2000, 2001]}), "year >= 2000").year.tolist()
     [2000, 2001]
     """
-    masks = [c.holds(frame[find_column(frame, c.column)], dayfirst) for c in conditions(where)]
+    masks = [c.holds(frame[find_column(frame, c.column)]) for c in conditions(where)]
     if callable(where):
         masks = [np.asarray(where(frame), dtype=bool)]
     if not masks:

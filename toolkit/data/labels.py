@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from datetime import date
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bilink._checks import did_you_mean, listing
+from bilink._options import Refusal, Use
 
 Array: TypeAlias = NDArray[Any]
 Index: TypeAlias = "pd.Index[Any]"
@@ -19,7 +20,12 @@ Series: TypeAlias = "pd.Series[Any]"
 Columns: TypeAlias = Hashable | list[Any]
 
 SEPARATOR = " | "
-_SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!")
+NO_GROUP = "-"
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
+MERGED, NOT_COMPUTED = "#MERGED CELL!", "#FORMULA WITH NO STORED VALUE!"
+_SPREADSHEET_ERROR = (
+    r"#(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!|#NAME\?|" + f"{MERGED}|{NOT_COMPUTED}"
+)
 # Text without any of these is its own key.
 _UNTIDY = r"[^ -~]|^ | $|  |^$|^\+|\.0*$"
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9][0-9]*))(?:\.0*)?")
@@ -30,6 +36,25 @@ def as_list(values: Any) -> list[Any]:
     if values is None:
         return []
     return list(values) if pd.api.types.is_list_like(values) else [values]
+
+
+def as_frame(table: Any) -> pd.DataFrame:
+    """A pandas, polars or Arrow table as pandas, with NumPy's types in place of Arrow's."""
+    import pyarrow as pa
+
+    if not isinstance(table, pd.DataFrame):
+        if not (hasattr(table, "__arrow_c_stream__") and hasattr(table, "columns")):
+            kind = type(table).__name__
+            raise TypeError(f"Expected a DataFrame, got {kind}. For a file, use bilink.read.")
+        table = pa.table(table).to_pandas(types_mapper=pd.ArrowDtype)
+    frame: pd.DataFrame = table.copy(deep=False)
+    for at, dtype in enumerate(frame.dtypes):
+        if isinstance(dtype, pd.ArrowDtype):
+            column = pa.chunked_array(pa.array(frame.iloc[:, at]))
+            if pa.types.is_dictionary(column.type):
+                column = column.cast(pa.dictionary(pa.int32(), column.type.value_type))
+            frame.isetitem(at, column.to_pandas(date_as_object=False).array)
+    return frame
 
 
 def label_key(label: object) -> str:
@@ -44,6 +69,11 @@ def label_key(label: object) -> str:
 def word_key(label: object) -> str:
     """The text by which types and column names match, whatever their letter case."""
     return label_key(unicodedata.normalize("NFKC", label_key(label))).casefold()
+
+
+def natural_key(label: object) -> str:
+    """The text by which v9 sorts before v10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), str(label))
 
 
 def flat_index(labels: Any) -> Index:
@@ -90,6 +120,17 @@ def factorize(values: Series) -> tuple[Array, Index]:
     return codes, flat_index(tidy).rename(values.name)
 
 
+def group_codes(column: Series) -> tuple[Array, Index]:
+    """Code groups, each by its first spelling, so that a change of letter case is no switch."""
+    codes, found = factorize(column)
+    merged = pd.factorize(
+        np.array([None if label == NO_GROUP else word_key(label) for label in found], object)
+    )[0]
+    return np.append(merged, -1)[codes], found[
+        np.unique(merged, return_index=True)[1][int(-1 in merged) :]
+    ]
+
+
 def first_rows(codes: Array) -> Array:
     """Where each code first occurs, for codes that are numbered in order of appearance."""
     highest = codes if is_sorted(codes) else np.maximum.accumulate(codes)
@@ -106,21 +147,32 @@ def pair_codes(first: Array, second: Array, n_second: int) -> Array:
     return np.asarray(first.astype(np.int64) * n_second + second)
 
 
-def identify(frame: pd.DataFrame, columns: Columns) -> tuple[Array, Index, pd.DataFrame]:
+def check_no_errors(
+    codes: Array, values: Any, name: Callable[[Array], str], also: str = ""
+) -> None:
+    """Refuse cells that a spreadsheet could not fill; `name` describes a mask of cells."""
+    found = pd.Index(values, tupleize_cols=False)
+    if (
+        found.dtype.kind == "O"
+        and (broken := found.astype(str).str.fullmatch(_SPREADSHEET_ERROR + also)).any()
+    ):
+        raise ValueError(
+            f"There is the spreadsheet error {listing(found[broken])} in "
+            f"{name(np.append(broken, False)[codes])}. Give each cell a value, and save the file."
+        )
+
+
+def identify(
+    frame: pd.DataFrame, columns: Columns, *way_out: str | Use
+) -> tuple[Array, Index, pd.DataFrame]:
     """Code the ids in one or several columns. Several are joined, and kept as attributes."""
     parts = []
     for name in find_columns(frame, columns):
         codes, labels = factorize(frame[name])
         if codes.min(initial=0) < 0:
-            raise ValueError(
-                f"Column {name!r} is blank in {name_rows(frame, codes < 0)}. Fill in these ids, "
-                f"or leave the rows out, for example with where=\"{name} != ''\"."
-            )
-        if labels.dtype.kind == "O" and (broken := labels.isin(_SPREADSHEET_ERRORS)).any():
-            raise ValueError(
-                f"Column {name!r} holds the spreadsheet error {listing(labels[broken])} in "
-                f"{name_rows(frame, broken[codes])}. Mend the formula, or leave the rows out."
-            )
+            cause = f"Column {name!r} is blank in {name_rows(frame, codes < 0)}. Fill in these ids"
+            raise Refusal(cause, ", or leave the rows out", *way_out, ".")
+        check_no_errors(codes, labels, lambda bad: name_rows(frame, bad), also="|#N/A")
         parts.append((codes, labels))
     codes, labels = parts[0]
     if len(parts) == 1:
@@ -136,14 +188,25 @@ def identify(frame: pd.DataFrame, columns: Columns) -> tuple[Array, Index, pd.Da
 def locate(index: Index, labels: Iterable[Any]) -> Array:
     """The position of each label in a unique index, or -1; matches as `label_key` does."""
     wanted = flat_index(labels if isinstance(labels, pd.Index) else list(labels))
-    positions = np.full(len(wanted), -1)
+    found = np.full(len(wanted), -1)
     if wanted.dtype.kind == index.dtype.kind:
-        positions = index.get_indexer(wanted)
-    lost = np.flatnonzero(positions < 0)
-    if len(lost):
+        found = index.get_indexer(wanted)
+    if len(lost := np.flatnonzero(found < 0)):
         known = {label_key(label): position for position, label in enumerate(index.tolist())}
-        positions[lost] = [known.get(label_key(label), -1) for label in wanted[lost].tolist()]
-    return positions
+        found[lost] = [known.get(label_key(label), -1) for label in wanted[lost].tolist()]
+    return found
+
+
+def positions(index: Index, labels: Iterable[Any], what: str) -> Array:
+    """As `locate`, but refusing unknown labels; `what` is a plural, such as "agents"."""
+    wanted = list(labels)
+    found = locate(index, wanted)
+    if unknown := [wanted[at] for at in np.flatnonzero(found < 0)]:
+        raise ValueError(
+            f"There are no {what} {listing(unknown, 5)}. "
+            f"The {what} are {listing(index, 5)}.{did_you_mean(unknown[0], index)}"
+        )
+    return found
 
 
 @lru_cache(1 << 16, typed=True)  # finding a header compares each name with many cells
@@ -160,19 +223,16 @@ def matching_columns(columns: Iterable[Any], name: object) -> list[Any]:
 
 def find_column(frame: pd.DataFrame, name: object) -> Any:
     """The one column that a name stands for."""
-    if not isinstance(frame, pd.DataFrame):
-        raise TypeError(
-            f"Expected a pandas DataFrame, got {type(frame).__name__}. "
-            "For a file, use bilink.read or bilink.read_table."
-        )
     found = matching_columns(frame.columns, name)
     if not found:
-        hint = did_you_mean(name, frame)
-        if not hint and frame.shape[1] > 40:
-            hint = " A table with a column for each event is a matrix: use bilink.read_matrix."
-        raise ValueError(
-            f"There is no column {name!r}. The columns are {listing(frame, 40)}.{hint}"
-        )
+        hint: list[str | Use] = [did_you_mean(name, frame)]
+        if not hint[0] and frame.shape[1] > 40:
+            hint = [
+                " A table with a column for each event is a matrix: use ",
+                Use("matrix", True, "bilink.read_matrix"),
+                ".",
+            ]
+        raise Refusal(f"There is no column {name!r}. The columns are {listing(frame, 40)}.", *hint)
     if len(found) > 1:
         raise ValueError(f"Several columns are called {name!r}: rename all but one.")
     return found[0]

@@ -6,97 +6,150 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bilink._checks import check_choice, check_memory, listing
-from bilink.data.cells import KINDS, absent_mask, code_types, to_weights
-from bilink.data.labels import Array, Index, flat_index, label_key, locate, word_key
+from bilink._checks import check_memory, listing
+from bilink._options import Option, Refusal, Use
+from bilink.data.attributes import ID_NAME
+from bilink.data.cells import CELL_OPTIONS, KINDS, code_cells, code_weights
+from bilink.data.labels import (
+    Array,
+    Index,
+    Series,
+    as_frame,
+    factorize,
+    find_column,
+    flat_index,
+    locate,
+)
+from bilink.data.settings import Column, Settings
 from bilink.data.tables import table_parts
+from bilink.data.totals import TOTALS, named_totals, without_totals
+
+MATRIX_OPTIONS = (
+    Option("kind", None, "What the cells are.", choices=KINDS),
+    Column("labels", None, "The column of the rows' labels, or none; by default the first."),
+    *CELL_OPTIONS,
+    TOTALS,
+)
 
 
-def _infer_kind(values: list[Any], has_blanks: bool, absent: Any) -> str:
-    no_link = absent_mask(values, absent)
-    present = pd.Series(
-        [v for v, out in zip(values, no_link, strict=True) if not out], dtype=object
+def holds_ids(column: Series, beside: Series) -> bool:
+    """Whether a column at the edge of a matrix is its rows' labels, rather than cells."""
+    found, numbers = factorize(column)[1], pd.to_numeric(beside, errors="coerce")
+    if len(found) < len(column) or found.dtype.kind not in "iO":
+        return False
+    if ID_NAME.search(str(column.name)):
+        return True
+    if found.dtype.kind == "O":
+        worded = pd.to_numeric(found, errors="coerce").isna().all()
+        return bool(worded and (len(found) > 7 or (len(found) > 1 and numbers.notna().all())))
+    apart = len(found) > 7 or not found.min() <= 10 * max(numbers.max(), 5)
+    if isinstance(column.name, str) and len(found) > 1 and found.is_monotonic_increasing and apart:
+        raise Refusal(
+            f"Column {column.name!r} ({listing(found, 3)}) could be ids or cells. Say which: ",
+            Use("labels", column.name), " or ", Use("labels", "none"), ".",
+        )  # fmt: skip
+    return False
+
+
+def _labelled(frame: pd.DataFrame, labels: Any) -> pd.DataFrame:
+    """A frame whose index is only row numbers may have its labels in a column."""
+    if labels is not None:
+        return frame if labels == "none" else frame.set_index(find_column(frame, labels))
+    if frame.index.name is None and frame.index.dtype.kind == "i" and frame.shape[1] > 1:
+        for at, beside in (0, 1), (-1, -2):
+            if isinstance(frame.columns[at], str) and holds_ids(
+                frame.iloc[:, at], frame.iloc[:, beside]
+            ):
+                return frame.set_index(frame.columns[at])
+    return frame
+
+
+def _unlike(codes: Array, numbers: Array, layers: tuple[Index, Index]) -> tuple[Array, Array]:
+    """The lines that hold numbers which no cell does: counts beside words, or beside codes."""
+    rows, columns = map(named_totals, layers)
+    worded, counted = np.append(np.isnan(numbers), False), np.append(numbers > 0, False)
+    if worded.any():
+        words = worded[codes]
+        bare = ~words.any(axis=1), ~words.any(axis=0)
+        if not counted[codes[np.ix_(~bare[0], ~bare[1])]].any():
+            rows, columns = bare
+    counted[
+        np.unique(codes[np.ix_(~rows, ~columns)]) if rows.any() or columns.any() else slice(None)
+    ] = False
+    foreign = counted[codes]
+    return rows & foreign[:, ~columns].any(axis=1), columns & foreign[~rows].any(axis=0)
+
+
+def grid_parts(
+    cells: Any, values: list[Any] | None, layers: tuple[Index, Index], how: Settings
+) -> dict[str, Any]:
+    """A Bipartite's parts from dense or sparse cells, which are places among `values` if given."""
+    stored, notes = sparse.issparse(cells), ()
+
+    def name(chosen: Array) -> str:
+        at = np.flatnonzero(chosen)[:4]
+        rows, columns = (
+            (c[at] for c in cells.tocoo().coords) if stored else divmod(at, len(layers[1]))
+        )
+        pairs = zip(layers[0][rows].tolist(), layers[1][columns].tolist(), strict=True)
+        return f"the cells {listing(pairs, 3)}"
+
+    flat = cells.data if stored else cells.ravel()
+    if how.kind == "weighted":
+        coded = code_weights(flat, how.absent, how.negative, name)
+        numbers, unlike = coded.cells, None
+    else:
+        if values is None:
+            flat, distinct = pd.factorize(flat)
+            values = distinct.tolist()
+        amounts = pd.to_numeric(pd.Series(values, dtype=object), errors="coerce").to_numpy(float)
+    if not stored and "O" in (layers[0].dtype.kind, layers[1].dtype.kind):
+        if how.kind != "weighted":
+            unlike = _unlike(flat.reshape(cells.shape), amounts, layers)
+            numbers = np.append(np.nan_to_num(amounts), 0).astype(np.float32)[flat]
+        kept, notes = without_totals(numbers.reshape(cells.shape), layers, how.totals, unlike)
+        if notes:
+            left = (
+                cells[np.ix_(*kept)]
+                if values is None
+                else np.array([*values, None], object)[flat.reshape(cells.shape)[np.ix_(*kept)]]
+            )
+            again = Settings(**vars(how) | {"totals": "keep"})
+            parts = grid_parts(left, None, (layers[0][kept[0]], layers[1][kept[1]]), again)
+            return parts | {"notes": notes + parts["notes"]}
+    if values is not None:
+        coded = code_cells(flat, values, how.kind, how, name)
+    parts = coded._asdict()
+    flat = parts.pop("cells")
+    matrix = (
+        sparse.csr_array((flat, cells.indices, cells.indptr), cells.shape)
+        if stored
+        else flat.reshape(cells.shape)
     )
-    if len(present) and present.map(word_key).isin(["true", "false"]).all():
-        present = (present.map(word_key) == "true").astype(int)
-    numbers = pd.to_numeric(present, errors="coerce")
-    if len(present) and numbers.isna().all():
-        return "typed"
-    if not numbers.isin([0, 1]).all():
-        if numbers.isna().any() and numbers.dropna().isin([0]).all():
-            return "typed"
-        shown = ", ".join(map(label_key, present[:6])) + ", ..." * (len(present) > 6)
-        raise ValueError(
-            f"The cells ({shown}) could be weights or codes of types. "
-            'Say which: kind="weighted" or kind="typed".'
-        )
-    if (has_blanks or no_link.any()) and (numbers == 0).any():
-        raise ValueError(
-            'The cells mix 0, 1 and blanks. If 0 and blank both mean no link, pass kind="binary"; '
-            'if 0 is a choice (such as no), pass kind="typed" and absent=[].'
-        )
-    return "binary"
+    return parts | {"matrix": matrix, "agents": layers[0], "events": layers[1]}
 
 
-def _code_cells(
-    cells: Array, kind: str | None, absent: Any, negative: str, name: Any
-) -> tuple[Array, str, tuple[Any, ...]]:
-    if kind == "weighted":
-        return to_weights(cells, absent, negative, name), kind, ()
-    codes, distinct = pd.factorize(cells)
-    values = distinct.tolist()
-    kind = kind or _infer_kind(values, codes.min(initial=0) < 0, absent)
-    if kind == "typed":
-        lookup, types = code_types(values, absent)
-        return lookup[codes], kind, types
-    no_link = absent_mask(values, absent)
-    keys = np.array([word_key(value) for value in values], dtype=object)
-    linked = np.isin(keys, ["1", "true"])
-    if (other := ~(linked | no_link | np.isin(keys, ["0", "false"]))).any():
-        raise ValueError(
-            f"Binary cells must be 0 or 1; found {listing(distinct[other].tolist(), 5)}. Read them "
-            'with kind="weighted" or kind="typed", then call .binary().'
-        )
-    return np.append(linked & ~no_link, False)[codes], kind, ()
-
-
-def matrix_parts(matrix: Any, kind: str | None, absent: Any, negative: str) -> dict[str, Any]:
+def matrix_parts(matrix: Any, how: Settings) -> dict[str, Any]:
     """The constructor's arguments for `Bipartite.from_matrix`."""
-    if kind is not None:
-        check_choice("kind", kind, KINDS)
+    if hasattr(matrix, "columns"):
+        matrix = _labelled(as_frame(matrix), how.labels)
     if sparse.issparse(matrix):
         table = sparse.csr_array(matrix, copy=True)
         table.sum_duplicates()
-    elif isinstance(matrix, list | tuple):
-        table = np.array(matrix, dtype=object)
     elif np.ma.isMaskedArray(matrix):
         table = pd.DataFrame(matrix).to_numpy()
     else:
-        table = np.asarray(matrix)
+        table = np.asarray(matrix, dtype=object if isinstance(matrix, list | tuple) else None)
     if table.ndim != 2 or 0 in table.shape:
         raise ValueError(
             f"Expected a matrix of agents by events; got a {type(matrix).__name__} of shape "
             f"{table.shape}. For a file, use bilink.read_matrix."
         )
-    size = table.size * (32 if kind == "weighted" else 18)
+    size = table.size * (32 if how.kind == "weighted" else 18)
     check_memory(f"Coding {table.size:,} cells", size, "Pass a scipy.sparse matrix, or a part.")
     axes = matrix.axes if isinstance(matrix, pd.DataFrame) else map(pd.RangeIndex, table.shape)
     agents, events = map(flat_index, axes)
-
-    def name(chosen: Array) -> str:
-        at = np.flatnonzero(chosen)[:4]
-        stored = sparse.issparse(table)
-        rows, columns = (c[at] for c in table.tocoo().coords) if stored else divmod(at, len(events))
-        cells = zip(agents[rows].tolist(), events[columns].tolist(), strict=True)
-        return f"the cells {listing(cells, 3)}"
-
-    if sparse.issparse(table):
-        values, kind, types = _code_cells(table.data, kind, absent, negative, name)
-        coded = sparse.csr_array((values, table.indices, table.indptr), shape=table.shape)
-    else:
-        values, kind, types = _code_cells(table.ravel(), kind, absent, negative, name)
-        coded = values.reshape(table.shape)
-    return {"matrix": coded, "agents": agents, "events": events, "kind": kind, "types": types}
+    return grid_parts(table, None, (agents, events), how)
 
 
 def _graph_layers(graph: Any, agents: Any) -> tuple[Index, Index]:
@@ -115,14 +168,12 @@ def _graph_layers(graph: Any, agents: Any) -> tuple[Index, Index]:
     return flat_index(agents), flat_index([node for node in graph if node not in chosen])
 
 
-def graph_parts(
-    graph: Any, agents: Any, type: Any, weight: Any, absent: Any, duplicates: str, negative: str
-) -> dict[str, Any]:
+def graph_parts(graph: Any, agents: Any, how: Settings) -> dict[str, Any]:
     """The constructor's arguments for `Bipartite.from_networkx`."""
     if not hasattr(graph, "edges"):
         raise TypeError(f"Expected a networkx graph, got {graph.__class__.__name__}.")
     layers = _graph_layers(graph, agents)
-    is_agent, value = set(layers[0]), weight if type is None else type
+    is_agent, value = set(layers[0]), how.weight if how.type is None else how.type
     links = []
     for one, other, attributes in graph.edges(data=True):
         if (one in is_agent) == (other in is_agent):
@@ -135,21 +186,17 @@ def graph_parts(
                 f"The edge {(one, other)} has no attribute {value!r}; it has {list(attributes)}."
             )
         links.append((*((one, other) if one in is_agent else (other, one)), attributes.get(value)))
-    parts = table_parts(
-        pd.DataFrame(links, columns=["agent", "event", "value"]),
-        agent="agent",
-        event="event",
-        type=None if type is None else "value",
-        weight=None if weight is None else "value",
-        absent=absent,
-        duplicates=duplicates,
-        negative=negative,
-    )
+    columns = {role: "value" for role in ("type", "weight") if getattr(how, role) is not None}
+    columns |= {"agent": "agent", "event": "event", "totals": "keep"}
+    frame = pd.DataFrame(links, columns=["agent", "event", "value"])
+    parts = table_parts(frame, Settings(**vars(how) | columns))
     # Nodes without edges are in the graph only, so the cells move to the graph's own order.
     cells = parts["matrix"].tocoo()
-    rows, columns = locate(layers[0], parts["agents"]), locate(layers[1], parts["events"])
-    shape = len(layers[0]), len(layers[1])
-    parts["matrix"] = sparse.coo_array((cells.data, (rows[cells.row], columns[cells.col])), shape)
+    ends = (
+        locate(layers[0], parts["agents"])[cells.row],
+        locate(layers[1], parts["events"])[cells.col],
+    )
+    parts["matrix"] = sparse.coo_array((cells.data, ends), (len(layers[0]), len(layers[1])))
     for layer, nodes in zip(("agent", "event"), layers, strict=True):
         described = pd.DataFrame([graph.nodes[node] for node in nodes], index=nodes)
         parts[f"{layer}s"] = nodes

@@ -6,11 +6,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bilink._checks import did_you_mean, listing
+from bilink._checks import listing
+from bilink._options import Refusal, Use
 from bilink.data.attributes import merged
-from bilink.data.dates import PERIODS, periods, to_times
+from bilink.data.dates import PERIODS, is_period, periods, to_times
 from bilink.data.filters import Condition, filter_rows
-from bilink.data.labels import Array, Series, as_list, factorize, locate, matching_columns
+from bilink.data.labels import (
+    Array,
+    Series,
+    as_list,
+    factorize,
+    locate,
+    matching_columns,
+    positions,
+)
 
 
 def chosen_positions(
@@ -34,16 +43,9 @@ def chosen_positions(
         if len(wanted) != len(labels):
             raise ValueError(f"The mask has {len(wanted):,} values for {len(labels):,} {layer}s.")
         return np.flatnonzero(wanted)
-    positions = locate(labels, wanted)
-    if isinstance(choice, range) and (positions >= 0).any():  # numbering may have gaps
-        positions = positions[positions >= 0]
-    if (positions < 0).any():
-        unknown = wanted[positions < 0]
-        raise ValueError(
-            f"There are no {layer}s {listing(unknown, 5)}. "
-            f"The {layer}s are {listing(labels, 5)}.{did_you_mean(unknown[0], labels)}"
-        )
-    return np.unique(positions)
+    if isinstance(choice, range) and (known := locate(labels, wanted) >= 0).any():
+        wanted = wanted[known]  # numbering may have gaps
+    return np.unique(positions(labels, wanted, f"{layer}s"))
 
 
 def _dates(events: pd.DataFrame, times: "Series | None", period: str) -> Series:
@@ -54,7 +56,9 @@ def _dates(events: pd.DataFrame, times: "Series | None", period: str) -> Series:
             return to_times(events[found[0]])
     if events.index.dtype.kind == "M" or str(events.index.name).casefold() in ("date", "day"):
         return to_times(events.index)
-    raise ValueError(f"Splitting by {period} needs the events' dates: read the data with time=.")
+    raise Refusal(
+        f"Splitting by {period} needs the events' dates: read the data with ", Use("time"), "."
+    )
 
 
 def split_positions(
@@ -68,15 +72,15 @@ def split_positions(
         raise ValueError(f"Both agents and events have the attribute {by!r}: rename one.")
     if of_events or of_agents:
         values = events[of_events[0]] if of_events else agents[of_agents[0]]
-    elif by in PERIODS:
+    elif is_period(by):
         values = periods(_dates(events, times, by), by)
     else:
         choices = listing([*PERIODS, *events, *agents], 40)
         raise ValueError(f"Cannot split by {by!r}. The periods and attributes are {choices}.")
     codes, found = factorize(values)
-    positions = pd.Series(codes).groupby(codes).indices
+    places = pd.Series(codes).groupby(codes).indices
     keys = [*found.tolist(), None]
-    in_order = found.dtype.kind in "iufM" or by in PERIODS
+    in_order = found.dtype.kind in "iufM" or not (of_events or of_agents)
     order = [*(found.argsort() if in_order else range(len(found))), -1]
-    parts = {keys[code]: np.asarray(positions[code]) for code in order if code in positions}
+    parts = {keys[code]: np.asarray(places[code]) for code in order if code in places}
     return "agents" if of_agents else "events", parts

@@ -1,18 +1,21 @@
 """Who belonged to which group, from when to when."""
 
-from typing import Any, NamedTuple
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bilink._checks import listing
-from bilink.data.bipartite import Bipartite
+from bilink.data.attributes import align
 from bilink.data.dates import time_order
-from bilink.data.filters import Where, filter_rows
-from bilink.data.labels import Array, Columns, Index, factorize, find_column, pair_codes, word_key
-from bilink.data.tables import name_cell, ordered_layers
+from bilink.data.labels import Array, Index, Series, find_column, group_codes, pair_codes
+from bilink.data.spell_tables import is_spell_table, read_spells
 
-NO_GROUP = "-"
+if TYPE_CHECKING:
+    from bilink.data.bipartite import Bipartite
 
 
 class Votes(NamedTuple):
@@ -26,90 +29,148 @@ class Votes(NamedTuple):
         return f"Votes\ndata: {self.data}\nspells: {len(self.spells):,} in {listing(groups, 8)}"
 
 
-def spell_table(
-    agent: Array,
-    event: Array,
-    group: Array,
-    labels: tuple[Index, Index, Index],
-    period: Any = None,
-    max_gap: float = np.inf,
-) -> pd.DataFrame:
-    """Runs of one group, from codes sorted by agent and then event; group -1 is none.
+@dataclass(frozen=True, eq=False)
+class Spells:
+    """Stays in a group, sorted by agent and start; `stop` is exclusive.
 
-    `period`, a named Series with a value for each event, also ends runs.
+    `rows` and `ticks` give each agent's number and each event's place in time. Selecting agents
+    or events selects only these two.
     """
-    agents, events, groups = labels
-    starts = (np.diff(agent, prepend=-1) != 0) | (np.diff(group, prepend=-2) != 0)
-    starts |= np.diff(event, prepend=0) > max_gap + 1
-    if period is not None:
-        starts |= np.diff(pd.factorize(period)[0][event], prepend=-2) != 0
-    first = np.flatnonzero(starts)
-    last = np.append(first[1:], len(agent))[: len(first)] - 1
-    first, last = first[group[first] >= 0], last[group[first] >= 0]
-    spells = pd.DataFrame(
-        {
-            "agent": agents[agent[first]],
-            "group": groups[group[first]],
-            "first": events[event[first]],
-            "last": events[event[last]],
-        }
+
+    agent: Array
+    group: Array
+    start: Array
+    stop: Array
+    groups: Index
+    rows: Array
+    ticks: Array
+
+    @classmethod
+    def observed(
+        cls,
+        agent: Array,
+        event: Array,
+        group: Array,
+        groups: Index,
+        n_agents: int,
+        ticks: Array,
+        max_gap: float = np.inf,
+        term: Array | None = None,
+    ) -> Spells:
+        """Runs of one group, from the cells in which it is known; group -1 is none.
+
+        A run also ends after more than `max_gap` events, and where each event's `term` changes.
+        """
+        order = np.argsort(pair_codes(agent, ticks[event], len(ticks)), kind="stable")
+        agent, event, group = agent[order], event[order], group[order]
+        tick = ticks[event]
+        if (again := (np.diff(agent, append=-1) == 0) & (np.diff(tick, append=-1) == 0)).any():
+            agent, event, group, tick = (cells[~again] for cells in (agent, event, group, tick))
+        starts = (np.diff(agent, prepend=-1) != 0) | (np.diff(group, prepend=-2) != 0)
+        starts |= np.diff(tick, prepend=0) > max_gap + 1
+        if term is not None:
+            starts |= np.diff(term[event], prepend=-2) != 0
+        first, last = (
+            np.flatnonzero(edge & (group >= 0)) for edge in (starts, np.roll(starts, -1))
+        )
+        return cls(
+            agent[first],
+            group[first],
+            tick[first],
+            tick[last] + 1,
+            groups,
+            np.arange(n_agents),
+            ticks,
+        )
+
+    @property
+    def changes_over_time(self) -> bool:
+        return bool(((np.diff(self.agent) == 0) & (np.diff(self.group) != 0)).any())
+
+    def take(self, agents: Any, events: Any) -> Spells:
+        return replace(self, rows=self.rows[agents], ticks=self.ticks[events])
+
+    def at(self, agents: Any, events: Any, nearest: bool = False) -> Array:
+        """The group of the agents at the events, by positions that broadcast; -1 is none.
+
+        With `nearest`, an agent outside its spells has the group of the last, or else the first.
+        """
+        row, tick = self.rows[agents].astype(np.int64), self.ticks[events]
+        agent, group, stop = (np.append(part, -1) for part in (self.agent, self.group, self.stop))
+        begun = (
+            pair_codes(self.agent, self.start, 2**32).searchsorted((row << 32) + tick, "right") - 1
+        )
+        if nearest:
+            begun += agent[begun] != row
+        return np.where((agent[begun] == row) & (nearest | (tick < stop[begun])), group[begun], -1)
+
+    def latest(self) -> Any:
+        """Each agent's group at the last event."""
+        codes = self.at(slice(None), self.ticks.argmax(), nearest=True)
+        return pd.Series(self.groups).reindex(codes).array
+
+    def table(self, agents: Index, events: Index) -> pd.DataFrame:
+        """The spells of these agents within these events: agent, group, first and last."""
+        order = np.argsort(self.ticks, kind="stable")
+        first, stop = self.ticks[order].searchsorted([self.start, self.stop])
+        row = pd.Index(self.rows).get_indexer(pd.Index(self.agent))
+        kept = np.flatnonzero((first < stop) & (row >= 0))
+        kept = kept[np.argsort(row[kept], kind="stable")]
+        ends = {"first": events[order[first[kept]]], "last": events[order[stop[kept] - 1]]}
+        return pd.DataFrame(
+            {"agent": agents[row[kept]], "group": self.groups[self.group[kept]], **ends}
+        )
+
+
+def event_ticks(events: Index, times: Series | None) -> Array:
+    """Each event's place in time."""
+    if times is None and events.dtype.kind != "M":
+        return np.arange(len(events))
+    return np.argsort(time_order(events.to_series() if times is None else times.ffill().bfill()))
+
+
+def agent_groups(data: Bipartite, given: Any, placed: bool = False) -> Spells:
+    """Which group each agent was in at each event.
+
+    `given` is an attribute's name, a label for each agent, or a table of spells; with `placed`,
+    it must be such a table.
+    """
+    rows, n_events = np.arange(data.shape[0]), data.shape[1]
+    if isinstance(given, str):
+        name = find_column(data.agent_attributes, given)
+        if name in data.histories:
+            return data.histories[name]
+        given = data.agent_attributes[name]
+    elif placed or is_spell_table(given):
+        ticks, times = event_ticks(data.events, data.times), data.times
+        order = np.argsort(ticks)
+        arrays, groups, _ = read_spells(
+            given, data.agents, data.events[order], None if times is None else times.iloc[order]
+        )
+        return Spells(*arrays, groups, rows, ticks)
+    elif isinstance(given, pd.Series | pd.DataFrame | dict):
+        given = align(given, data.agents, "agent").iloc[:, -1]
+    if len(given) != len(rows):
+        raise ValueError(f"There are {len(given):,} labels of groups for {len(rows):,} agents.")
+    codes, groups = group_codes(pd.Series(given))
+    agent = rows[codes >= 0]
+    return Spells(
+        agent,
+        codes[agent],
+        0 * agent,
+        0 * agent + n_events,
+        groups,
+        rows,
+        event_ticks(data.events, data.times),
     )
-    return spells if period is None else spells.assign(term=period.to_numpy()[event[first]])
 
 
-def matrix_spells(group: Array, data: Bipartite, groups: Index, period: Any = None) -> pd.DataFrame:
-    """The spells in an agents x events matrix of group codes."""
+def matrix_spells(group: Array, data: Bipartite, groups: Index, term: Any = None) -> pd.DataFrame:
+    """The spells in an agents x events matrix of group codes; `term` has a value for each event."""
     agent, event = np.indices(group.shape).reshape(2, -1)
-    return spell_table(agent, event, group.ravel(), (data.agents, data.events, groups), period)
-
-
-def affiliations(
-    frame: pd.DataFrame,
-    agent: Columns,
-    event: Columns,
-    group: Any,
-    *,
-    time: Any = None,
-    term: Any = None,
-    max_gap: float = np.inf,
-    where: Where = None,
-    dayfirst: bool | None = None,
-) -> pd.DataFrame:
-    """Spells (agent, group, first, last) from a table that gives the party at each vote.
-
-    `first` and `last` are event labels, both included, in the order of `time` or else as the
-    readers order events. A spell ends where the group changes or is blank (or "-"), so someone
-    who leaves and returns has a spell for each stay; missed votes end one only if there are more
-    than `max_gap` in a row. `term` names a column of terms, across which no spell runs.
-
-    >>> votes = pd.DataFrame({"who": "Ann", "vote": [1, 2, 3, 4], "party": list("AABA")})
-    >>> affiliations(votes, agent="who", event="vote", group="party")
-      agent group  first  last
-    0   Ann     A      1     2
-    1   Ann     B      3     3
-    2   Ann     A      4     4
-    """
-    if not max_gap >= 0:
-        raise ValueError(f"max_gap must be a number of events, 0 or more; got {max_gap!r}.")
-    name = find_column(frame, group)
-    frame = filter_rows(frame, where, dayfirst)
-    agents, events, times = ordered_layers(frame, agent, event, time, dayfirst)
-    if times is not None or events.labels.dtype.kind == "M":
-        events.reorder(time_order(events.labels.to_series() if times is None else times))
-    codes, found = factorize(frame[name])
-    # Each group goes by its first spelling, so that a change of letter case is no switch.
-    keys = [word_key(label) for label in found]
-    spelling = {key: code for code, key in reversed(list(enumerate(keys)))} | {NO_GROUP: -1}
-    codes = np.array([*(spelling[key] for key in keys), -1])[codes]
-
-    cells = pair_codes(agents.codes, events.codes, len(events.labels))
-    order = np.argsort(cells, kind="stable")
-    cells, codes = cells[order], codes[order]
-    if (clash := (np.diff(cells) == 0) & (np.diff(codes) != 0)).any():
-        cell = name_cell(frame, agents, events, cells[clash.argmax()])
-        raise ValueError(f"There are different groups for {cell}. Keep one row for each.")
-    terms = None
-    if term is not None:
-        terms = frame[find_column(frame, term)].groupby(events.codes).first()
-    labels = agents.labels, events.labels, found
-    return spell_table(agents.codes[order], events.codes[order], codes, labels, terms, max_gap)
+    codes = None if term is None else pd.factorize(term)[0]
+    spells = Spells.observed(
+        agent, event, group.ravel(), groups, data.shape[0], np.arange(data.shape[1]), term=codes
+    )
+    table = spells.table(data.agents, data.events)
+    return table if term is None else table.assign(term=np.asarray(term)[spells.start])

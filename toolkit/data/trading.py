@@ -9,13 +9,15 @@ from scipy import sparse
 from bilink._checks import check_count, listing
 from bilink._options import Option, Refusal, Use
 from bilink.data.bipartite import Bipartite
-from bilink.data.cells import MISSING, to_weights
-from bilink.data.dates import to_times
+from bilink.data.cells import code_weights
+from bilink.data.dates import floor_times, respelt, to_times
 from bilink.data.filters import Where, filter_rows
 from bilink.data.labels import (
+    MISSING,
     Array,
     Columns,
     Series,
+    as_frame,
     as_list,
     factorize,
     find_column,
@@ -26,17 +28,18 @@ from bilink.data.labels import (
     word_key,
 )
 from bilink.data.provenance import is_simulated
-from bilink.data.tables import Layer
+from bilink.data.settings import Column
+from bilink.data.tables import Layer, id_columns
 
 STATES = ("b", "s", "bs")
 TRADE_OPTIONS = (
-    Option("day", None, "The column of the trades' dates or time stamps, or the days' numbers."),
-    Option("bought", None, "The column of the volumes bought."),
-    Option("sold", None, "The column of the volumes sold."),
-    Option("side", None, "For single trades, the column that says buy or sell."),
-    Option("quantity", None, "For single trades, the column of their sizes."),
-    Option("security", None, "The columns of what was traded, if there are several.", "list"),
-    Option("outcome", None, "The column of two outcomes, where buying one is selling the other."),
+    Column("day", None, "The column of the trades' dates or time stamps, or the days' numbers."),
+    Column("bought", None, "The column of the volumes bought."),
+    Column("sold", None, "The column of the volumes sold."),
+    Column("side", None, "For single trades, the column that says buy or sell."),
+    Column("quantity", None, "For single trades, the column of their sizes."),
+    Column("security", None, "The columns of what was traded, if there are several.", "list"),
+    Column("outcome", None, "The column of two outcomes, where buying one is selling the other."),
     Option("period", "day", "The length of an event.", examples=("hour", "day", "week", "month")),
     Option("theta", 0.1, "How one-sided a period must be to count as buying or selling.", "number"),
     Option("min_days", 0, "Keep the agents that traded in at least this many periods.", "count"),
@@ -69,12 +72,9 @@ def securities(frame: pd.DataFrame, security: Columns) -> Array:
         if len(found := factorize(frame[name])[1]) > 1:
             raise Refusal(
                 f"Column {name!r} holds several securities ({listing(found, 3)}), whose trades "
-                "must be kept apart. Give ",
-                Use("security", name),
-                ", or choose one with ",
-                Use("where", f"{name} = {found[0]}"),
-                ".",
-            )
+                "must be kept apart. Give ", Use("security", name), ", or choose one with ",
+                Use("where", f"{name} = {found[0]}"), ".",
+            )  # fmt: skip
     return np.zeros(len(frame), dtype=np.int64)
 
 
@@ -91,27 +91,18 @@ def first_outcomes(frame: pd.DataFrame, outcome: Any, security: Columns) -> tupl
         columns = [*as_list(security), name]
         raise Refusal(
             f"One security has the outcomes {listing(found.tolist())}, and only two can be each "
-            "other's opposite. Name the column that tells the markets apart with ",
-            Use("security"),
-            ", or keep every outcome apart with ",
-            Use("security", columns),
-            " in place of ",
-            Use("outcome"),
-            ".",
-        )
+            "other's opposite. Name the column that tells the markets apart with ", Use("security"),
+            ", or keep every outcome apart with ", Use("security", columns), " in place of ",
+            Use("outcome"), ".",
+        )  # fmt: skip
     spelling = labels[np.unique(rank, return_index=True)[1]]
     return pd.Series(spelling[first], frame.index, name=name), (ranks > first).to_numpy()
 
 
-def period_starts(times: Series, period: str) -> Series:
-    """The start of each time's period."""
-    if period in ("year", "quarter", "month", "week", "day"):
-        return times.dt.to_period(period[0].upper()).dt.start_time.astype(times.dtype)
-    return times.dt.floor({"hour": "h", "minute": "min", "second": "s"}.get(period, period))
-
-
 def _volumes(frame: pd.DataFrame, cells: Any) -> Array:
-    return to_weights(cells, None, None, lambda bad: f"{name_rows(frame, bad)} of {cells.name!r}")
+    return code_weights(
+        cells, None, None, lambda bad: f"{name_rows(frame, bad)} of {cells.name!r}"
+    ).cells
 
 
 def _trade_volumes(frame: pd.DataFrame, side: Any, quantity: Any) -> tuple[Array, Array]:
@@ -128,10 +119,10 @@ def _trade_volumes(frame: pd.DataFrame, side: Any, quantity: Any) -> tuple[Array
     return volumes * ~sells, volumes * sells
 
 
-def _periods(cells: Series, period: str, dayfirst: bool | None) -> Series:
-    times = to_times(cells, dayfirst)
+def _periods(cells: Series, period: str) -> Series:
+    times = to_times(cells)
     if times.dtype.kind == "M":
-        return period_starts(times, period)
+        return floor_times(times, period)
     if (stamps := (times % 1 > 0) | (times.abs() > 1e8) | (period != "day")).any():
         raise ValueError(
             f"Column {cells.name!r} holds {times[stamps].iloc[0]}, which is neither a date nor the "
@@ -219,8 +210,10 @@ def trading_states(
             "Name the columns ", Use("bought"), " and ", Use("sold"),
             ", or else ", Use("side"), " and ", Use("quantity"), ".",
         )  # fmt: skip
-    day = find_column(frame, day)
-    frame = filter_rows(frame, where, dayfirst)
+    day = find_column(frame := as_frame(frame), day)
+    frame = filter_rows(
+        respelt(frame, dayfirst, but=id_columns(frame, agent, security, day)), where
+    )
     if frame.empty:
         raise ValueError("The table has no rows.")
     if side is None:
@@ -230,11 +223,11 @@ def trading_states(
 
     securities(frame, security)
     keys = frame[find_columns(frame, security) if as_list(security) else []].copy()
-    keys[day] = _periods(frame[day], period, dayfirst)
+    keys[day] = _periods(frame[day], period)
     agents, events = Layer(frame, agent), Layer(keys, list(keys))
     dates = pd.Index(events.attributes[day]) if as_list(security) else events.labels
     events.reorder(order := dates.argsort(kind="stable"))
-    agents.describe(frame, agent_attributes, "agent", events.codes)
+    agents.describe(frame, agent_attributes, "agent", events.codes, np.arange(len(order)))
     if outcome is not None:
         first, other = first_outcomes(frame, outcome, security)
         volumes = list(np.where(other, volumes[::-1], volumes))
@@ -257,6 +250,8 @@ def trading_states(
         event_attributes=events.attributes,
         times=dates[order],
         simulated=is_simulated(frame),
+        notes=frame.attrs.get("notes", ()),
+        histories=agents.histories,
     )
     day_of_event = pd.factorize(dates[order])[0]
     active = sparse.csr_array((cells.data, day_of_event[cells.indices], cells.indptr), shape)

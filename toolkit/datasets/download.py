@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from bilink.data.bipartite import Bipartite
-from bilink.data.spells import NO_GROUP, Votes, matrix_spells
+from bilink.data.labels import NO_GROUP
+from bilink.data.spells import Votes, matrix_spells
 
 ADDRESS = (
     "https://raw.githubusercontent.com/bliausmas/seimas/"
@@ -113,6 +114,4 @@ def seimas(folder: str | os.PathLike[str] | None = None) -> Votes:
         times=times,
     )
     spells = matrix_spells(codes, data, pd.Index(groups), term)
-    return Votes(
-        data.with_attributes(spells.groupby("agent")["group"].last().rename("party")), spells
-    )
+    return Votes(data.with_spells(spells), spells)

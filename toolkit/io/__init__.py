@@ -1,6 +1,6 @@
 """Files in and out."""
 
-from bilink.io.readers import read, read_matrix, read_table
-from bilink.io.voteview import read_voteview
+from bilink.io.readers import read, read_matrix, read_table, read_voteview
+from bilink.io.source import Source
 
-__all__ = ["read", "read_matrix", "read_table", "read_voteview"]
+__all__ = ["Source", "read", "read_matrix", "read_table", "read_voteview"]

@@ -8,18 +8,24 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-import pandas as pd
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
 
-from bilink._checks import check_memory, listing
-from bilink.data.labels import matching_columns
-from bilink.io.layout import ROWS_EXAMINED, find_header, find_separator, names_found, split_lines
+from bilink._checks import TooLargeError, check_memory, listing
+from bilink._options import Option, Refusal, Use
+from bilink.data.settings import Settings
+from bilink.io.layout import ROWS_EXAMINED, Header, Rows, find_header, find_separator, split_lines
 
-_WIDEST_FOR_ARROW = 2000
-_FRACTION = re.compile(r"-?\d*[.,]0*[1-9]\d*(e-?\d+)?$")  # a sign of values that hardly repeat
+TEXT_OPTIONS = (
+    Option("encoding", "utf-8", "The text's encoding.", examples=("utf-8", "cp1252", "utf-16")),
+    Option("sep", None, "The separator, if it is not found by itself.", label="Separator"),
+)
+MOST_COLUMNS = 250_000
+REPEATING = pa.dictionary(pa.int32(), pa.string())
 _SAMPLE = 1 << 21  # bytes
 
 
@@ -65,108 +71,129 @@ def check_size(file: Path, n_rows: float, n_bytes: float) -> None:
     )
 
 
-def read_lines(file: Path, encoding: str, most: int | None = None) -> list[str]:
-    """The lines of a text file, which may be compressed."""
+def read_lines(file: Path, encoding: str, only_head: bool = False) -> list[str]:
+    """The lines of a text file, which may be compressed. A head of long lines has fewer."""
+    lines: list[str] = []
+    if not only_head:
+        n_rows, n_bytes = _estimate_size(file)
+        check_size(file, n_rows, 300 * n_rows + 10 * n_bytes)
     with _open(file) as (stream, _), io.TextIOWrapper(stream, encoding) as text:
-        lines = [line.strip("\n\ufeff") for line in islice(text, most)]
+        while line := text.readline(1 << 25):
+            lines.append(line.strip("\n\ufeff"))
+            if only_head and len(lines) >= min(ROWS_EXAMINED, max(8, 200_000 // len(line))):
+                break
     if not any(line.strip(' \t;|,"') for line in lines):
         raise ValueError(f"{file.name} is empty.")
+    if "\0" in lines[0]:
+        raise UnicodeError
     return lines
 
 
-def _even_cells(
-    file: Path, width: int, kept: dict[int, bool], skip: int, sep: str, encoding: str
-) -> pd.DataFrame | None:
-    """The cells, read in parallel; None unless all rows are whole and even.
+class Text:
+    """A text file whose first rows have shown its separator and header."""
 
-    `kept` tells of each column whether its values repeat, and so should become categories.
-    """
-    import pyarrow as pa
-    from pyarrow import csv as arrow
-
-    coded = pa.dictionary(pa.int32(), pa.string())
-    types = {str(at): coded if kept.get(at) else pa.string() for at in sorted({*kept, width - 1})}
-    names = [str(at) for at in range(width)]
-    try:
-        with _open(file) as (stream, _):
-            table = arrow.read_csv(
-                stream if file.suffix.lower() in _OPENERS else pa.OSFile(str(file)),
-                arrow.ReadOptions(
-                    skip_rows=skip, column_names=names, encoding=encoding, block_size=1 << 22
-                ),
-                arrow.ParseOptions(delimiter=sep, ignore_empty_lines=False),
-                arrow.ConvertOptions(
-                    column_types=types, include_columns=list(types), check_utf8=False
-                ),
+    def __init__(self, file: Path, wanted: Sequence[Any], how: Settings) -> None:
+        lines = read_lines(file, how.encoding, only_head=True)
+        if (most := max(line.count(sep) for line in lines[:8] for sep in ",;\t|")) > MOST_COLUMNS:
+            raise TooLargeError(
+                f"{file.name} has about {most:,} columns; the limit is {MOST_COLUMNS:,}. "
+                "Save it the other way round, or with a row per link."
             )
-        # Checking each distinct text is much quicker than checking each cell.
-        for column in table.columns:
-            for chunk in column.chunks:
-                getattr(chunk, "dictionary", chunk).validate(full=True)
-    except pa.ArrowInvalid:
-        return None
-    # Arrow lets a quote that is never closed swallow the rest of the file.
-    if not len(table) or "\n" in table.columns[-1][-1].as_py():
-        return None
-    table = table.select([str(at) for at in kept])
-    cells: pd.DataFrame = table.to_pandas(
-        types_mapper={pa.string(): pd.ArrowDtype(pa.string())}.get
-    )
-    return cells.set_axis(list(kept), axis=1)
+        if re.match(r"(?i)\s*dl(\s*$|,?\s+n[rcm]?\b)", lines[0]):
+            raise ValueError(
+                f"{file.name} is a UCINET DL file, which cannot be read. Export it as Excel or "
+                "Pajek."
+            )
+        sep = "\t" if how.sep in ("\\t", "tab") else how.sep
+        if sep is not None and len(sep.encode()) != 1:
+            raise Refusal(Use("sep", python="sep"), f" must be one plain character; got {sep!r}.")
+        if not (sep and any(sep in line for line in lines)):  # a side table may have its own
+            declared = lines[0].lower().startswith("sep=") and lines[0][4:5]  # Excel's convention
+            sep = declared or find_separator(lines, wanted)
+        self.file, self.sep, self.encoding = file, sep, how.encoding
+        self.spaced = any(re.search(self._padding, line) for line in lines)
+        self.rows: Rows = split_lines(
+            [re.sub(self._padding, "", line) for line in lines] if self.spaced else lines, sep
+        )
+        self.header: Header = find_header(self.rows, wanted, how.header)
 
+    @property
+    def _padding(self) -> str:
+        """Spaces that align columns, or that hide a quote from the parser."""
+        return r"(?m)^ +|(?<= ) +" if self.sep == " " else rf'(?<={re.escape(self.sep)}) +(?=")'
 
-def read_cells(
-    file: Path,
-    wanted: Sequence[Any],
-    everything: bool,
-    amounts: Any,
-    sep: str | None,
-    encoding: str,
-) -> tuple[list[str], pd.DataFrame, str]:
-    """The column names, the cells below them (by row number and position) and the separator."""
-    lines = read_lines(file, encoding, ROWS_EXAMINED)
-    lines = lines[: max(20, 200_000 // max(map(len, lines)))]  # fewer will do when they are long
-    if declared := lines[0].lower().startswith("sep=") and lines[0][4:5]:  # Excel's convention
-        sep = sep or declared
-    sep = "\t" if sep in ("\\t", "tab") else sep or find_separator(lines, wanted)
-    if len(sep) != 1:
-        raise ValueError(f"sep must be one character; got {sep!r}.")
-    rows = split_lines(lines, sep)
-    at = find_header(rows, wanted)
-    header, body = rows[at], [row for row in rows[at + 1 :] if any(row)]
-    if body and all(len(row) == len(header) + 1 for row in body) and any(row[-1] for row in body):
-        header = ["", *header]  # R leaves out the cell above the row names
-    width = max(map(len, [header, *rows[at:]]))
-    names = [name.strip() for name in header] + [""] * (width - len(header))
-    # A refusal lists the columns, so all are kept when a wanted one is lacking.
-    everything = everything or names_found(names, wanted) < len(wanted)
-    used = {"", names[0], *(name for want in wanted for name in matching_columns(names, want))}
-    varied = set(names if amounts is ... else matching_columns(names, amounts))
-    varied |= {name for name, cell in zip(names, rows[-1], strict=False) if _FRACTION.match(cell)}
-    kept = {at: name not in varied for at, name in enumerate(names) if everything or name in used}
+    def cells(self, kept: dict[int, bool]) -> pa.Table:
+        """The rows below the header, in the `kept` columns; each says whether its values repeat."""
+        n_rows, n_bytes = _estimate_size(self.file)
+        per_row = sum(12 if repeats else 40 for repeats in kept.values())
+        check_size(
+            self.file,
+            n_rows,
+            n_rows * per_row + n_bytes * (4 if self.spaced else len(kept) / len(self.header.names)),
+        )
+        above = self.rows[: self.header.n_rows]
+        skip = len(above) + sum("".join(row).count("\n") for row in above)
+        with _open(self.file) as (stream, _):
+            if self.spaced:
+                padded = stream.read().decode(self.encoding)
+                stream = io.BytesIO(re.sub(self._padding, "", padded).encode(self.encoding))
+            table, uneven = self._parse(stream, kept, skip, self.encoding)
+        if not uneven:
+            return table
+        # Programs leave out the empty cells at the end of a row, or add some.
+        places = np.array([row.number - skip - 1 for row in uneven])
+        evened = "".join(
+            self._evened(row, place) for row, place in zip(uneven, places, strict=True)
+        )
+        mended, unmended = self._parse(io.BytesIO(evened.encode()), kept, 0, "utf-8")
+        if unmended or len(mended) != len(uneven):
+            raise ValueError(f"{self.file.name} has a quote that is left open: close every quote.")
+        order = np.insert(
+            np.arange(len(table)),
+            places - np.arange(len(places)),
+            len(table) + np.arange(len(places)),
+        )
+        return pa.concat_tables([table, mended]).take(order)
 
-    cells, (n_rows, n_bytes) = None, _estimate_size(file)
-    per_row = sum(12 if repeats else 40 for repeats in kept.values())
-    check_size(file, n_rows, n_rows * per_row + n_bytes * len(kept) / width)
-    if width <= _WIDEST_FOR_ARROW and sep != " " and not any(f'{sep} "' in line for line in lines):
-        n_lines = at + 1 + sum(cell.count("\n") for row in rows[: at + 1] for cell in row)
-        cells = _even_cells(file, width, kept, n_lines, sep, encoding)
-    if cells is None:
-        check_size(file, n_rows, 30 * n_rows * width + n_bytes)
-        with _open(file) as (stream, _):
-            cells = pd.read_csv(
-                stream,
-                sep=sep,
-                names=range(width),
-                skiprows=at + 1,
-                dtype=object,
+    def _evened(self, row: Any, place: int) -> str:
+        lacking = row.expected_columns - row.actual_columns
+        if not row.text.endswith(self.sep * -lacking):
+            raise ValueError(
+                f"{self.file.name} has more values than column names in row "
+                f"{place + self.header.n_rows + 1}. Name every column, put quotes around values "
+                "that hold the separator, and close every quote."
+            )
+        return f"{row.text.removesuffix(self.sep * -lacking)}{self.sep * lacking}\n"
+
+    def _parse(
+        self, stream: Any, kept: dict[int, bool], skip: int, encoding: str
+    ) -> tuple[pa.Table, list[Any]]:
+        uneven: list[Any] = []
+        names = list(map(str, range(len(self.header.names))))
+        types = {names[at]: REPEATING if repeats else pa.string() for at, repeats in kept.items()}
+
+        def set_aside(row: Any) -> str:
+            uneven.append(row)
+            return "skip"
+
+        table = csv.read_csv(
+            stream,
+            # Only on one thread does the parser know the numbers of uneven rows.
+            csv.ReadOptions(
+                use_threads=False,
+                block_size=max(1 << 20, 1000 * len(names)),
+                skip_rows=skip,
+                column_names=names,
                 encoding=encoding,
-                na_filter=False,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                low_memory=False,
-            )
-        # Copying joins the columns in one block, and every later step costs by the block.
-        cells = (cells.copy() if width > _WIDEST_FOR_ARROW else cells)[list(kept)]
-    cells.index = pd.RangeIndex(at + 2, at + 2 + len(cells))
-    return names, cells, sep
+            ),
+            csv.ParseOptions(
+                delimiter=self.sep,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            csv.ConvertOptions(
+                column_types=types, include_columns=list(types) if len(types) < len(names) else None
+            ),
+        )
+        return table, uneven

@@ -1,6 +1,7 @@
-"""The one way in which files become tables: CSV and its kin, Excel and Parquet."""
+"""The one way in which files become tables."""
 
 import csv
+import glob
 import lzma
 import os
 import re
@@ -8,114 +9,58 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import date
-from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from bilink._checks import TooLargeError, check_choice, check_memory, listing
-from bilink.data.cells import MISSING
-from bilink.data.labels import Array, Index, Series, label_key, name_rows, word_key
-from bilink.io.delimited import check_size, read_cells
-from bilink.io.layout import ROWS_EXAMINED, Rows, find_header, names_found
-from bilink.io.numerals import parse_numbers
+from bilink._checks import listing
+from bilink._options import Refusal, Use
+from bilink.data.dates import DATE_OPTIONS
+from bilink.data.labels import as_list, matching_columns, natural_key
+from bilink.data.settings import Settings
+from bilink.io.cells import Cells
+from bilink.io.delimited import TEXT_OPTIONS, Text, check_size
+from bilink.io.layout import HEADER, ROWS_EXAMINED, names_found
+from bilink.io.numerals import DECIMAL, Numerals
+from bilink.io.sheets import SHEET, Sheet
 
 File: TypeAlias = str | os.PathLike[str]
 
-TOTALS = ("total", "totals", "sum", "grand total")
-
-_NOTE = r"(?i)# |```|\* |(source|note)s?:"
-_EXCEL = (".xlsx", ".xlsm")
-_PARQUET = (".parquet", ".pq")
-_OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".dta", ".sav", ".rds", ".rdata", ".json", ".numbers")
-_INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,17})")
-_CODE = r"(?:0[0-9]|[0-9]{16,}$)"
-
-
-@dataclass(frozen=True)
-class Table:
-    """A file's cells under its header, indexed by row number, and how it writes numbers."""
-
-    frame: pd.DataFrame
-    is_text: bool = True
-    decimal: str | None = None
-    commas_likely: bool = False
-
-    def numbers(self, texts: Any, name: object) -> Array:
-        """The number in each text, or NaN."""
-        return parse_numbers(texts, self.decimal, self.commas_likely, name)
-
-    def amounts(self, texts: Any, name: object) -> Array:
-        """Numbers, with any other text left in place to be matched or refused."""
-        numbers = self.numbers(texts, name)
-        other = np.isnan(numbers) & np.asarray(texts != "")
-        return np.where(other, texts, numbers) if other.any() else numbers
-
-    def values(self, column: Series, compact: bool = False) -> Series:
-        """A column as numbers if that is all it holds, else as text; blanks are missing."""
-        if isinstance(column.dtype, pd.ArrowDtype):  # values that hardly repeat
-            codes, labels = np.arange(len(column)), as_labels(column)
-        else:
-            cells = pd.Categorical(column, copy=False)
-            codes, labels = cells.codes, as_labels(cells.categories)
-        if labels.dtype.kind == "O":
-            texts = labels.fillna("")
-            given = ~texts.str.lower().isin(MISSING)
-            worded = np.asarray(texts.str.match(_CODE) | texts.str[:1].str.isalpha(), dtype=bool)
-            if given.any() and not worded[given].any():
-                numbers = self.numbers(texts, f"Column {column.name!r}")
-                if not np.isnan(numbers[given]).any():
-                    labels = pd.Index(numbers)
-        if compact and labels.dtype.kind != "f":
-            return as_categories(column)
-        return pd.Series(labels.take(codes), index=column.index)
+FORMAT_OPTIONS = (*TEXT_OPTIONS, SHEET, HEADER, DECIMAL, *DATE_OPTIONS)
+_STORED = {
+    ".parquet": pd.read_parquet,
+    ".pq": pd.read_parquet,
+    ".feather": pd.read_feather,
+    ".arrow": pd.read_feather,
+    ".dta": pd.read_stata,
+}
+_UNREADABLE = {
+    "R": ".rda .rdata .rds",
+    "UCINET": ".dl .##h .##d",
+    "SPSS or SAS": ".sav .sas7bdat",
+    "spreadsheet": ".xls .xlsb .ods .numbers",
+    "JSON or graph": ".json .graphml .gexf .gml",
+}
+FILE_ENDING = re.compile(
+    rf"(?i)(\.(csv|tsv|txt|xlsx|gz|bz2|xz|zip)|{'|'.join(map(re.escape, _STORED))})$"
+)
+_FRACTION = re.compile(r"-?\d*[.,]0*[1-9]\d*(e-?\d+)?$")  # a sign of values that hardly repeat
 
 
-def as_labels(texts: Any) -> Index:
-    """Texts as whole numbers if all are plainly that, so that 007 and NA stay as they are."""
-    cells: Index = pd.Index(texts).astype(str).str.strip()
-    odd = ~np.asarray(cells.str.fullmatch(_INTEGER.pattern), dtype=bool)
-    keys = (cell if cell.isascii() and "." not in cell else word_key(cell) for cell in cells[odd])
-    respelt = list(takewhile(_INTEGER.fullmatch, keys))
-    if not len(cells) or len(respelt) < odd.sum():
-        return cells.where(cells != "").rename(None)
-    numbers = cells.where(~odd, "0").astype("string[pyarrow]").astype("int64[pyarrow]")
-    whole = numbers.to_numpy(np.int64, copy=True)
-    whole[odd] = list(map(int, respelt))
-    return pd.Index(whole)
-
-
-def as_categories(column: Series) -> Series:
-    """`as_labels` for a long column of few values, without expanding it."""
-    cells = pd.Categorical(column, copy=False)
-    given = np.flatnonzero(cells.categories.str.strip() != "")
-    if (swallowed := cells.categories.str.contains(r"\n.*[,;|\t].*\n")).any():
-        raise ValueError(
-            f"In {name_rows(column.to_frame(), swallowed[cells.codes])}, a quote in column "
-            f"{column.name!r} is left open, so the rows below became part of it. Close the quote."
-        )
-    lookup = np.full(len(cells.categories), -1, dtype=cells.codes.dtype)
-    lookup[given], labels = pd.factorize(as_labels(cells.categories[given]))
-    codes = cells.codes if len(labels) == len(lookup) else lookup[cells.codes]
-    values = pd.Categorical.from_codes(codes, labels, validate=False)
-    return pd.Series(values, index=column.index, copy=False)
-
-
-def existing(path: File) -> Path:
-    """The path of a file that is there."""
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(
-            f"Expected the path of a file, got {type(path).__name__}. "
-            "For data in memory, use Bipartite.from_table or Bipartite.from_matrix."
-        )
-    file = Path(path).expanduser()
-    if not file.is_file():
-        raise ValueError(f"There is no file {file.absolute()}.")
-    return file
+def existing(paths: Any) -> list[Path]:
+    """The files that a path, a pattern such as votes/*.csv, or a list of them stands for."""
+    files: list[Path] = []
+    for path in as_list(paths) or [None]:
+        if not isinstance(path, str | os.PathLike):
+            raise TypeError(f"Expected the path of a file, got {type(path).__name__}.")
+        file = Path(path).expanduser()
+        matches = [file] if file.is_file() else glob.glob(str(file))  # noqa: PTH207
+        if not (found := sorted(filter(Path.is_file, map(Path, matches)), key=natural_key)):
+            raise ValueError(f"There is no file {file}.")
+        files += found
+    return list(dict.fromkeys(files))
 
 
 @contextmanager
@@ -123,23 +68,19 @@ def naming_faults(file: Path) -> Iterator[None]:
     """Turn what goes wrong in reading a file into a message with the cause and the fix."""
     try:
         yield
-    except UnicodeError:
-        raise ValueError(
+    except (UnicodeError, pa.ArrowInvalid) as error:
+        if isinstance(error, pa.ArrowInvalid) and "UTF8" not in str(error):
+            raise ValueError(f"{file.name} cannot be read: {str(error)[:200]}") from None
+        raise Refusal(
             f"{file.name} is not text in the expected encoding. Save it as UTF-8, or name its "
-            'encoding, such as encoding="cp1252" or encoding="utf-16".'
-        ) from None
-    except pd.errors.EmptyDataError:
-        raise ValueError(f"{file.name} is empty.") from None
-    except (pd.errors.ParserError, csv.Error) as error:
-        cause = str(error).split("error: ")[-1].strip()
-        raise ValueError(
-            f"{file.name} is not an even table: {cause}. Put quotes around values that hold the "
-            "separator, and close every quote."
-        ) from None
+            "encoding, such as ", Use("encoding", "cp1252"), " or ", Use("encoding", "utf-16"), ".",
+        ) from None  # fmt: skip
     except (
         OSError,
         EOFError,
         LookupError,
+        SyntaxError,
+        csv.Error,
         zipfile.BadZipFile,
         lzma.LZMAError,
         zlib.error,
@@ -147,143 +88,92 @@ def naming_faults(file: Path) -> Iterator[None]:
         raise ValueError(f"{file.name} cannot be read: {error}.") from None
 
 
-def _cell_text(cell: object) -> str:
-    return label_key(cell) if isinstance(cell, date) else "" if cell != cell else str(cell)
-
-
-def _read_parquet(file: Path) -> pd.DataFrame:
+def _stored(file: Path) -> pd.DataFrame:
     from pyarrow import parquet
 
-    try:
+    reader: Any = _STORED[file.suffix.lower()]
+    n_rows, n_bytes = file.stat().st_size / 20, 10 * file.stat().st_size
+    if reader is pd.read_parquet:
         about = parquet.read_metadata(file)
-        stored = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
-        check_size(file, about.num_rows, stored + 30 * about.num_rows * about.num_columns)
-        return pd.read_parquet(file)
-    except TooLargeError:
-        raise
-    except (OSError, ValueError) as error:
-        raise ValueError(f"{file.name} cannot be read as Parquet: {error}") from None
+        n_rows, n_bytes = about.num_rows, 30 * about.num_rows * about.num_columns
+        n_bytes += sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
+    check_size(file, n_rows, n_bytes)
+    frame: pd.DataFrame = reader(file)
+    return frame
 
 
-def _read_excel(
-    file: Path, wanted: Sequence[Any], sheet: str | int | None
-) -> tuple[list[str], pd.DataFrame]:
-    with naming_faults(file), zipfile.ZipFile(file) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-    check_memory(f"Reading {file.name}", 6 * unpacked, "Save the sheet that you need as CSV.")
-    with naming_faults(file), pd.ExcelFile(file, engine="openpyxl") as book:
-
-        def rows(name: str | int, most: int | None = None) -> Rows:
-            cells = pd.read_excel(
-                book, name, header=None, dtype=object, na_filter=False, nrows=most
-            )
-            return [list(map(_cell_text, row)) for row in cells.to_numpy()]
-
-        names = book.sheet_names
-        if sheet is not None:
-            check_choice(
-                "sheet", sheet, [*names, *range(len(names))] if isinstance(sheet, int) else names
-            )
-        heads = {name: rows(name, ROWS_EXAMINED) for name in (names if sheet is None else [sheet])}
-        merits = {
-            name: (max(names_found(row, wanted) for row in head), len(head[0]) > 1)
-            for name, head in heads.items()
-            if any(cell.strip() for row in head for cell in row)
-        }
-        fitting = [name for name in merits if merits[name] == max(merits.values())]
-        if len(fitting) != 1:
+def _opened(file: Path, wanted: Sequence[Any], how: Settings) -> Text | Sheet:
+    for maker, endings in _UNREADABLE.items():
+        if {suffix.lower() for suffix in file.suffixes[-2:]} & set(
+            endings.split()
+        ) and file.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
             raise ValueError(
-                f"{file.name} has tables in the sheets {listing(fitting)}: choose one with sheet=."
-                if fitting
-                else f"{file.name} is empty."
+                f"{file.name} cannot be read, being in a format of {maker} files. Save the table "
+                "as CSV, .xlsx or Parquet."
             )
-        at, table = find_header(heads[fitting[0]], wanted), rows(fitting[0])
-    index = pd.RangeIndex(at + 2, len(table) + 1)
-    cells = pd.DataFrame(table[at + 1 :], index, range(len(table[at])), dtype=object)
-    return [name.strip() for name in table[at]], cells
+    return (Sheet if file.suffix.lower() in (".xlsx", ".xlsm") else Text)(file, wanted, how)
 
 
-def _blank(column: Series) -> Array:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        blank = np.flatnonzero(_blank(column.cat.categories.to_series()))
-        return np.isin(column.cat.codes, blank) if len(blank) else np.zeros(len(column), bool)
-    return np.asarray(column.str.strip() == "")
+def column_names(file: Path, wanted: Sequence[Any], how: Settings) -> list[Any]:
+    with naming_faults(file):
+        if file.suffix.lower() in _STORED:
+            return list(_stored(file))
+        return _opened(file, wanted, how).header.names
 
 
-def _without_clutter(frame: pd.DataFrame) -> pd.DataFrame:
-    """Leave out empty rows and columns, repeats of the header, notes and a last row of totals."""
-    unnamed = [at for at, name in enumerate(frame) if not name and _blank(frame.iloc[:, at]).all()]
-    if unnamed:
-        frame = frame.iloc[:, np.delete(np.arange(frame.shape[1]), unnamed)]
-    if frame.empty:
-        return frame
-    # Each test narrows down the rows left by the one before, so clean files cost one pass.
-    short, repeats = np.arange(0), np.arange(0)
-    if frame.shape[1] > 1:
-        short = np.flatnonzero(_blank(frame.iloc[:, -1]))
-        repeats = np.flatnonzero(frame.iloc[:, -1] == frame.columns[-1])
-    for at in range(frame.shape[1] - 1):
-        if len(repeats):
-            cells = frame.iloc[repeats, at].astype(str).str.strip(" \ufeff")
-            repeats = repeats[cells == frame.columns[at]]
-        if len(short) and at:
-            short = short[_blank(frame.iloc[short, at])]
-    first = frame.iloc[short, 0].astype(str).str.strip(" \t\x1a")
-    empty = np.asarray(first == "")
-    at_end = short - np.arange(len(short)) == len(frame) - len(short)
-    notes = np.asarray(first.str.match(_NOTE), bool) | (np.cumsum(empty & at_end) > 0)
-    dropped = np.append(short[empty | notes], repeats)
-    last = len(frame) - 1 - np.isin(len(frame) - 1 - np.arange(len(dropped) + 1), dropped).argmin()
-    label = frame.iloc[max(int(last), 0), 0]
-    if word_key(label) in TOTALS and (frame.iloc[:, 0] == label).sum() == 1:
-        dropped = np.append(dropped, last)
-    if not len(dropped):
-        return frame
-    kept = frame.iloc[np.delete(np.arange(len(frame)), dropped)].copy(deep=False)
-    for at, dtype in enumerate(kept.dtypes):
-        if isinstance(dtype, pd.CategoricalDtype):
-            kept.isetitem(at, kept.iloc[:, at].cat.remove_unused_categories().array)
-    return kept
-
-
-def load(
-    path: File,
+def read_cells(
+    file: Path,
+    how: Settings,
     wanted: Sequence[Any] = (),
-    *,
-    everything: bool = True,
-    amounts: Any = None,
-    sep: str | None = None,
-    sheet: str | int | None = None,
-    encoding: str = "utf-8",
-    decimal: str | None = None,
-) -> Table:
-    """Read a file's cells as text.
+    only: Sequence[Any] | None = None,
+    amounts: Any = (),
+) -> Cells | pd.DataFrame:
+    """A file's cells as text, or the table itself where the format stores its types.
 
-    The `wanted` column names help to find the header, and unless `everything` is set only they
-    are kept. `amounts` names the column (or is ... for all) whose values hardly repeat.
+    The `wanted` columns help to find the header, and with `only` just these and those are kept.
+    `amounts` are the columns whose values hardly repeat; ... stands for a whole matrix.
     """
-    file = existing(path)
-    suffix = file.suffix.lower()
-    if decimal is not None:
-        check_choice("decimal", decimal, (".", ","))
-    if suffix in _OTHER_FORMATS:
-        raise ValueError(f"{suffix} files cannot be read: save it as CSV, .xlsx or Parquet.")
-    if suffix in _PARQUET:
-        return Table(_read_parquet(file), is_text=False)
-    if suffix in _EXCEL:
-        names, cells = _read_excel(file, wanted, sheet)
+    with naming_faults(file):
+        if file.suffix.lower() in _STORED:
+            return _stored(file)
+        opened = _opened(file, wanted, how)
+        names, titles, n_above = opened.header
+        kept = dict.fromkeys(range(len(names)), False)
+        if amounts is not ...:
+            # A refusal lists the columns, so all are kept when a wanted one is lacking.
+            everything = only is None or names_found(names, wanted) < len(wanted)
+            used = {
+                "",
+                names[0],
+                *(c for want in (*wanted, *(only or ())) for c in matching_columns(names, want)),
+            }
+            varied = {column for name in amounts for column in matching_columns(names, name)}
+            varied |= {
+                name
+                for name, cell in zip(names, opened.rows[:ROWS_EXAMINED][-1], strict=False)
+                if _FRACTION.match(cell)
+            }
+            kept = {
+                at: name not in varied
+                for at, name in enumerate(names)
+                if everything or name in used
+            }
+        table = opened.cells(kept)
+    if isinstance(opened, Sheet):
+        numerals = Numerals(how.decimal, True, opened.exact)
     else:
-        with naming_faults(file):
-            names, cells, sep = read_cells(file, wanted, everything, amounts, sep, encoding)
-    last_named = max(at for at, name in enumerate(names) if name)
-    for at in range(last_named + 1, len(names)):
-        if (spilt := ~_blank(cells[at])).any():
-            raise ValueError(
-                f"{file.name} has more values than column names in {name_rows(cells, spilt)}. "
-                "Name every column, and put quotes around values that hold the separator."
-            )
-    frame = cells.set_axis([names[at] for at in map(int, cells.columns)], axis=1)
-    frame = _without_clutter(frame.rename_axis("row"))
-    if frame.empty:
-        raise ValueError(f"{file.name} has no rows below its header ({listing(names, 8)}).")
-    return Table(frame, True, decimal, commas_likely=sep == ";")
+        numerals = Numerals(how.decimal, opened.sep == ";")
+    above = [
+        " ".join(filter(None, row))
+        for row in titles
+        if any(row) and not row[0].lower().startswith("sep=")
+    ]
+    notes = [f"left out above the table: {listing([title[:60] for title in above], 3)}"] * bool(
+        above
+    )
+    rows = pd.RangeIndex(n_above + 1, n_above + 1 + len(table), name="row")
+    cells = Cells([names[at] for at in kept], table, rows, numerals, notes)
+    if isinstance(opened, Text):
+        cells.check_quotes(opened.sep, len(names))
+    cells.tidy(file.name, is_matrix=amounts is ...)
+    return cells

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from html import escape
 from pathlib import Path
@@ -24,6 +25,8 @@ _USE_TABLES = "Use the edge table, or save it as .parquet or .csv."
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _WHITESPACE = {ord(space): f"&#{ord(space)};" for space in "\t\n\r"}  # or parsers would alter it
 _TYPES = {"b": "boolean", "i": "long", "u": "long", "f": "double"}
+# Gephi takes these for its own drawing, and igraph keeps the ids in "id".
+_GRAPHML_OWN_NAMES = ("id", "label", "size", "color", "x", "y", "z", "r", "g", "b")
 _GEXF_OWN_NAMES = ("id", "label", "pid", "parents", "start", "end", "spells", "slices", "viz")
 
 
@@ -31,7 +34,7 @@ def to_graph(nodes: pd.DataFrame, edges: pd.DataFrame, about: dict[str, Any]) ->
     import networkx as nx
 
     check_memory(f"A networkx graph of {len(edges):,} links", 900 * len(edges), _USE_TABLES)
-    graph = nx.Graph(**about)
+    graph = (nx.DiGraph if about.get("directed") else nx.Graph)(**about)
     known = (
         {name: value for (name, value), has in zip(row.items(), present, strict=True) if has}
         for row, present in zip(nodes.to_dict("records"), nodes.notna().to_numpy(), strict=True)
@@ -62,12 +65,13 @@ def write_graph(
 def _graphml(
     nodes: pd.DataFrame, ids: Any, edges: pd.DataFrame, sources: Any, targets: Any, about: Any
 ) -> Iterator[str]:
+    nodes = _renamed(nodes, _GRAPHML_OWN_NAMES)
     graph, data = pd.DataFrame([about]), ('<data key="{}">', "</data>")
     yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
     for owner, table in ("graph", graph), ("node", nodes), ("edge", edges):
         for key, name, kind in _keys(owner, table):
             yield f'<key id="{key}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>\n'
-    yield '<graph edgedefault="undirected">\n'
+    yield f'<graph edgedefault="{_direction(about)}">\n'
     yield from _rows("graph", graph, [], data, "")
     yield from _rows("node", nodes, ['<node id="', ids, '">'], data, "</node>")
     opening = ['<edge source="', sources, '" target="', targets, '">']
@@ -78,11 +82,12 @@ def _graphml(
 def _gexf(
     nodes: pd.DataFrame, ids: Any, edges: pd.DataFrame, sources: Any, targets: Any, about: Any
 ) -> Iterator[str]:
-    nodes = nodes.rename(columns={name: f"{name}_attribute" for name in _GEXF_OWN_NAMES})
+    nodes = _renamed(nodes, _GEXF_OWN_NAMES)
     data, numbers = ('<attvalue for="{}" value="', '"/>'), _texts(pd.Series(range(len(edges))))
     yield '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
-    yield f"<meta><description>{_escaped(about['methods'])}</description></meta>\n"
-    yield f'<graph defaultedgetype="undirected" mode="static" name="{_escaped(about["name"])}">\n'
+    description = _escaped(f"{about['name']}. {about['methods']}")
+    yield f"<meta><description>{description}</description></meta>\n"
+    yield f'<graph defaultedgetype="{_direction(about)}" mode="static">\n'
     for owner, table in ("node", nodes), ("edge", edges):
         yield f'<attributes class="{owner}" mode="static">\n'
         for key, name, kind in _keys(owner, table):
@@ -95,6 +100,14 @@ def _gexf(
     opening = ['<edge id="', numbers, '" source="', sources, '" target="', targets, '"><attvalues>']
     yield from _rows("edge", edges, opening, data, "</attvalues></edge>")
     yield "</edges>\n</graph>\n</gexf>\n"
+
+
+def _direction(about: dict[str, Any]) -> str:
+    return "directed" if about.get("directed") else "undirected"
+
+
+def _renamed(table: pd.DataFrame, reserved: tuple[str, ...]) -> pd.DataFrame:
+    return table.rename(columns=lambda c: f"{c}_attribute" if str(c).lower() in reserved else c)
 
 
 def _keys(owner: str, table: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
@@ -123,6 +136,8 @@ def _texts(column: pd.Series[Any]) -> Any:
     import pyarrow as pa
     from pyarrow.compute import replace_substring
 
+    if column.dtype.kind == "f":  # igraph refuses what underflows; log10_p keeps the size
+        column = column.mask(column.abs() < sys.float_info.min, 0)
     if column.dtype.kind in _TYPES:
         return replace_substring(pa.array(column, from_pandas=True).cast("string"), "inf", "INF")
     texts = column.astype(object).map(_escaped, na_action="ignore")

@@ -5,15 +5,27 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from statistics import median_high
-from typing import Any
+from typing import Any, NamedTuple
 
+from bilink._options import Option, Refusal, Use
 from bilink.data.labels import matching_columns
 
 Rows = list[list[str]]
 
+HEADER = Option(
+    "header", None, "Whether the first row names the columns; if not, they are 0, 1, ...", "flag"
+)
 ROWS_EXAMINED = 100
-_NUMBER = re.compile(r"-?[\d.,]+")
+NUMBER = re.compile(r"[-+]?\d[\d.,:/ eE+-]*")
 _SEPARATORS = "\t;|,"
+
+
+class Header(NamedTuple):
+    """The columns' names, and the rows that come before the data: `titles`, then any header."""
+
+    names: list[Any]
+    titles: Rows
+    n_rows: int
 
 
 def split_lines(lines: list[str], sep: str) -> Rows:
@@ -53,7 +65,7 @@ def _extent(row: list[str]) -> int:
     return next((at for at in range(len(row), 0, -1) if row[at - 1].strip()), 0)
 
 
-def find_header(rows: Rows, wanted: Sequence[Any]) -> int:
+def _first_row(rows: Rows, wanted: Sequence[Any]) -> int:
     """The first row that names the wanted columns or, failing that, spans the table."""
     filled = [at for at, row in enumerate(rows) if _extent(row)]
     best = max(filled, key=lambda at: names_found(rows[at], wanted))
@@ -66,10 +78,55 @@ def find_header(rows: Rows, wanted: Sequence[Any]) -> int:
         lacks_corner = named == len(row) == usual - 1 > 1 and len(below) == usual
         spans = _extent(row) >= usual and (named > 1 or usual <= 2)
         heads_groups = 1 < named <= usual / 2 and all(cell[:1].isalpha() for cell in below)
-        comment = row[0].startswith("# ") and named < usual
+        comment = row[0].startswith("%") or (row[0].startswith("# ") and named < usual)
         above_data = (
-            named > 1 and _extent(row) > usual / 2 and any(map(_NUMBER.fullmatch, below[1:]))
+            named > 1 and _extent(row) > usual / 2 and any(map(NUMBER.fullmatch, below[1:]))
         )
         if (spans or lacks_corner or above_data) and not (heads_groups or comment):
             return at
     return filled[0]
+
+
+def _could_be_data(first: list[str], body: Rows, wanted: Sequence[Any]) -> bool:
+    """Whether the first row is like those below it, so that taking it as names would lose it."""
+
+    def below(at: int) -> list[str]:
+        return [
+            row[at].strip() for row in body if at < len(row) and row[at].strip() and row != first
+        ]
+
+    def counted(at: int) -> bool:
+        return bool(below(at)) and all(map(NUMBER.fullmatch, below(at)))
+
+    names = list(enumerate(cell.strip() for cell in first))
+    if any(isinstance(want, int) and not matching_columns(first, want) for want in wanted):
+        return not any(counted(at) and not NUMBER.fullmatch(name) for at, name in names)
+    if any(NUMBER.fullmatch(name) and name in below(at) for at, name in names if name in wanted):
+        return True
+    return all(name in below(at) or (counted(at) and NUMBER.fullmatch(name)) for at, name in names)
+
+
+def find_header(rows: Rows, wanted: Sequence[Any], header: bool | None) -> Header:
+    """Where the table begins, and what its columns are called."""
+    at = _first_row(rows, wanted if header is not False else ())
+    if header is False:  # only a lone cell is a title, since any other row may be data
+        at = next(
+            (
+                n
+                for n in range(at)
+                if sum(map(bool, rows[n])) > 1 and rows[n][0][:1] not in ("%", "#")
+            ),
+            at,
+        )
+        return Header(list(range(max(map(len, rows[at:])))), rows[:at], at)
+    first, body = rows[at], [row for row in rows[at + 1 :] if any(row)]
+    if body and all(len(row) == len(first) + 1 for row in body) and any(row[-1] for row in body):
+        first = ["", *first]  # R leaves out the cell above the row names
+    if header is None and body and _could_be_data(first[: _extent(first)], body, wanted):
+        raise Refusal(
+            f"The first row ({', '.join(first[:6])}) could be data or the columns' names. Give ",
+            Use("header", False), " if it is data, and name columns by their places, from 0; or "
+            "else ", Use("header", True), ".",
+        )  # fmt: skip
+    width = max(map(len, [first, *body]))
+    return Header([name.strip() for name in first] + [""] * (width - len(first)), rows[:at], at + 1)

@@ -1,67 +1,116 @@
-"""Reading numbers as spreadsheets write them: 1234.5, 1,234.5, 1.234,5, $1 234 or (12)."""
+"""Reading text as labels, and as numbers such as 1234.5, 1,234.5, 1.234,5, $1 234 or (12)."""
 
-import contextlib
-import re
-import unicodedata
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from bilink.data.labels import Array
+from bilink._options import Option, Refusal, Use
+from bilink.data.labels import MISSING, Array, Index
 
-_DECORATION = re.compile(r"^[$€£¥]\s?|(?<=^-)[$€£¥]|\s?[$€£¥]$|(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
-_GROUPED = r"[1-9]\d{{0,2}}(?:(?:{0}\d{{3}})+|(?:{0}\d\d)+{0}\d{{3}})"
+DECIMAL = Option("decimal", None, "The decimal mark, where 1,234 is unclear.", choices=(".", ","))
+
+_PLAIN = r"^(-?\d+(\.\d*)?([eE][-+]?\d+)?)?$"
+_POINTED = r"^[-+]?(([1-9]\d{0,2}((,\d\d)*,\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][-+]?\d+|%)?$"
 _NUMBER = {
-    mark: re.compile(
-        rf"[-+]?(?:(?:{_GROUPED.format(re.escape(group))}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
-        r"(?:[eE][-+]?\d+)?%?"
-    )
-    for mark, group in (".,", ",.")
+    ".": _POINTED,
+    ",": _POINTED.replace(r"\.", ";").replace(r",\d", r"\.\d").replace(";", ","),
+}
+_DECORATIONS = {
+    "\N{MINUS SIGN}": "-",
+    r"^\((.*)\)$": r"-\1",
+    r"^(-?)[$€£¥] ?| ?[$€£¥]$": r"\1",
+    "[ '\N{RIGHT SINGLE QUOTATION MARK}](\\d{3}\\b|%)": r"\1",
 }
 
 
-def _bare(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text).strip().replace("\N{MINUS SIGN}", "-")
-    if text.startswith("(") and text.endswith(")"):
-        text = "-" + text[1:-1]
-    return _DECORATION.sub("", text)
+def matching(texts: Any, pattern: str) -> Array:
+    """Which of an Arrow array's texts hold the pattern."""
+    return np.asarray(pc.match_substring_regex(texts, pattern))
 
 
-def _decimal_mark(texts: list[str], commas_likely: bool, name: object) -> str:
-    """The mark that the column's own values prove, where any could be read in two ways."""
-    marked = [text for text in texts if "." in text or "," in text]
-    point, comma = ({text for text in marked if _NUMBER[mark].fullmatch(text)} for mark in ".,")
-    if point - comma and comma - point:
-        raise ValueError(
-            f"{name} mixes decimal points and commas ({min(point - comma)!r}, "
-            f"{min(comma - point)!r}). Write its numbers in one way."
-        )
-    if point != comma:
-        return "," if comma - point else "."
-    unclear = [text for text in point if commas_likely or "," in text]
-    if unclear:
-        raise ValueError(
-            f"{name} has {min(unclear)!r}, in which the mark could separate thousands or "
-            'decimals. Say which mark is for decimals: decimal="." or decimal=",".'
-        )
-    return "."
+def as_labels(texts: Any) -> Index:
+    """Texts as whole numbers if all are plainly that, so that 007 and NA stay as they are."""
+    texts = pc.utf8_trim_whitespace(texts)
+    whole = r"^\+?(-?(?:0|[1-9][0-9]{0,17}))(\.0*)?$"
+    for some in texts[:1], texts:  # the first text usually settles it
+        if not len(some) or not matching(digits := pc.utf8_normalize(some, "NFKC"), whole).all():
+            labels = pd.Index(texts.to_pandas())
+            return labels.where(labels != "")
+    return pd.Index(pc.replace_substring_regex(digits, whole, r"\1").cast(pa.int64()).to_numpy())
 
 
-def parse_numbers(texts: Any, decimal: str | None, commas_likely: bool, name: object) -> Array:
-    """The number that each text spells, or NaN.
+@dataclass(frozen=True)
+class Numerals:
+    """How a file writes numbers.
 
-    `commas_likely` is for files, such as those separated by semicolons, where 1.234 may be whole.
+    `commas_likely` is for files in which 1.234 may be whole, such as those separated by semicolons.
+    `exact` are the texts that a spreadsheet stored as numbers.
     """
-    import pyarrow as pa
 
-    if decimal == "." or (decimal is None and not commas_likely):
-        with contextlib.suppress(pa.ArrowInvalid):
-            plain_numbers = pa.array(pd.Series(texts).replace("", None), from_pandas=True)
-            return np.asarray(plain_numbers.cast(pa.float64()).to_numpy(zero_copy_only=False))
-    codes, distinct = pd.factorize(np.asarray(texts, dtype=object))
-    bare = [_bare(text) for text in distinct]
-    mark = decimal or _decimal_mark(bare, commas_likely, name)
-    plain = str.maketrans({",": "", "%": "e-2"} if mark == "." else {".": "", ",": ".", "%": "e-2"})
-    spelt = [text.translate(plain) if _NUMBER[mark].fullmatch(text) else None for text in bare]
-    return np.asarray(pd.to_numeric(pd.Series(spelt, dtype=object), errors="coerce"), float)[codes]
+    decimal: str | None = None
+    commas_likely: bool = False
+    exact: tuple[str, ...] = ()
+
+    def numbers(self, texts: Any, name: object) -> Array:
+        """The number that each text spells, or NaN."""
+        points = self.decimal == "." or not (self.decimal or self.commas_likely)
+        if not (points and matching(texts, _PLAIN).all()):
+            exact = pc.is_in(texts, pa.array(self.exact, texts.type))
+            texts = pc.if_else(exact, texts, self._plain(pc.if_else(exact, "", texts), name))
+        return np.asarray(pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.float64()))
+
+    def _plain(self, texts: Any, name: object) -> Any:
+        texts = pc.utf8_trim_whitespace(pc.utf8_normalize(texts, "NFKC"))
+        for pattern, plain in _DECORATIONS.items():
+            texts = pc.replace_substring_regex(texts, pattern, plain)
+        fits = {mark: matching(texts, pattern) for mark, pattern in _NUMBER.items()}
+        mark = self.decimal or self._mark(texts, fits["."], fits[","], name)
+        for sign, plain in {".,".replace(mark, ""): "", mark: ".", "%": "e-2"}.items():
+            texts = pc.replace_substring(texts, sign, plain)
+        return pc.if_else(fits[mark], texts, "")
+
+    def _mark(self, texts: Any, point: Array, comma: Array, name: object) -> str:
+        """The mark that the column's own values prove, where any could be read in two ways."""
+        proofs = [
+            texts[int(only.argmax())].as_py()
+            for only in (point > comma, comma > point)
+            if only.any()
+        ]
+        if len(proofs) == 2:
+            raise ValueError(
+                f"{name} mixes decimal points and commas {tuple(proofs)}. Write its numbers in one "
+                "way."
+            )
+        unclear = point & matching(texts, "[.,]" if self.commas_likely else ",")
+        if not proofs and unclear.any():
+            raise Refusal(
+                f"{name} has {texts[int(unclear.argmax())].as_py()!r}, in which the mark could "
+                "separate thousands or decimals. Say which mark is for decimals: ",
+                Use("decimal", "."), " or ", Use("decimal", ","), ".",
+            )  # fmt: skip
+        return "," if (comma > point).any() else "."
+
+    def amounts(self, texts: Any, name: object) -> Array:
+        """Numbers, with any other text left in place to be matched or refused."""
+        numbers = self.numbers(texts, name)
+        other = np.isnan(numbers) & np.asarray(pc.not_equal(texts, ""))
+        return np.where(other, np.asarray(texts), numbers) if other.any() else numbers
+
+    def values(self, texts: Any, name: object) -> Index:
+        """Numbers if that is all that the texts hold, and no two ids would merge; else labels."""
+        lowered = pc.utf8_lower(pc.utf8_trim_whitespace(texts))
+        given = ~np.asarray(pc.is_in(lowered, pa.array(MISSING, texts.type)))
+        worded = matching(lowered, r"^(\pL|0\d|\d{16,}$)")
+        if not given.any() or worded[given].any() or not matching(lowered, r"[^\d-]|^$").any():
+            return as_labels(texts)
+        padded = lowered.filter(matching(lowered, r"^\d+\.\d*[1-9]0+$"))  # 1.10, beside 1.1
+        numbers = self.numbers(texts, name)
+        if np.isnan(numbers[given]).any() or (
+            len(padded) and pc.any(pc.is_in(lowered, pc.utf8_rtrim(padded, "0"))).as_py()
+        ):
+            return as_labels(texts)
+        return pd.Index(numbers)

@@ -1,28 +1,37 @@
 """Roll calls of the United States Congress, as voteview.com publishes them."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from bilink._checks import listing
+from bilink._options import Option, Refusal, Use
+from bilink.data.affiliations import affiliations
 from bilink.data.bipartite import Bipartite
-from bilink.data.filters import Where, filter_rows
-from bilink.data.labels import factorize, find_columns, matching_columns, name_rows, word_key
-from bilink.data.spells import Votes, affiliations
-from bilink.data.tables import ordered_layers
+from bilink.data.filters import Where, conditions, filter_rows
+from bilink.data.labels import factorize, matching_columns, name_rows, word_key
+from bilink.data.settings import Settings
 from bilink.io.delimited import read_lines
-from bilink.io.files import File, existing, naming_faults
-from bilink.io.readers import read_table
+from bilink.io.files import existing, naming_faults
 
-_TYPES = ("yes", "no", "abstain")
-# By cast code: 0 not a member, 1-3 yea, 4-6 nay, 7-8 present, 9 not voting.
-_TYPE_CODES = np.array([0, 1, 1, 1, 2, 2, 2, 3, 3, 0])
+VOTEVIEW_OPTIONS = (
+    Option("voteview", None, "Read the file as Voteview's, whatever its name.", "flag"),
+    Option("members", None, "The members' file, if it is not beside the votes.", "file"),
+    Option("rollcalls", None, "The roll calls' file, if it is not beside the votes.", "file"),
+)
+NAME = re.compile(r"(?i).*\.ord(\.\w+)?|(HS|H|S)(\d+|all)_votes(\.\w+)+")
+_CAST_CODES = {"yes": [1, 2, 3], "no": [4, 5, 6], "abstain": [7, 8]}
+_NOT_VOTING = 9
+_MOST_STRAY_BALLOTS = 5
 _PARTIES = {100: "Democrat", 200: "Republican", 328: "Independent"}
-ROLL_CALL = ["congress", "chamber", "rollnumber"]
-_ORD_LINE = re.compile(r"([ \d]{3})([ \d]{5}).{4}(.{8})([ \d]{3})..(.{11})(\d+)\s*")
+_ROLL_CALL = ["congress", "chamber", "rollnumber"]
+_ORD_LINE = re.compile(
+    r"([ \d]{3})([ \d]{5})(..)..(.{7})\D?([ \d]{3,4})(?<=^.{23})..(.{11})(\d+)\s*"
+)
 _CHAMBERS = {name.lower(): name for name in ("House", "Senate", "President")}
 _NUMBERS = {
     "congress": 999,
@@ -31,6 +40,7 @@ _NUMBERS = {
     "party_code": 99_999,
     "cast_code": 9,
 }
+_MEMBERS = ["congress", "chamber", "icpsr", "state_abbrev", "party_code", "bioname", "bioguide_id"]
 _DESCRIPTIONS = ["bill_number", "vote_question", "vote_result", "vote_desc"]
 
 
@@ -40,9 +50,18 @@ def _read_ord(file: Path, encoding: str) -> tuple[pd.DataFrame, pd.DataFrame]:
         lines = read_lines(file, encoding)
     for number, line in enumerate(lines, 1):
         if match := _ORD_LINE.fullmatch(line):
-            congress, icpsr, state, party, name, digits = match.groups()
+            congress, icpsr, state_code, state, party, name, digits = match.groups()
+            presides = state_code == "99" or state.strip() == "USA"
             rows.append(
-                (int(congress), int(icpsr), state.strip(), int(party), name.strip(), len(digits))
+                (
+                    int(congress),
+                    int(icpsr),
+                    state.strip(),
+                    int(party),
+                    name.strip(),
+                    presides,
+                    len(digits),
+                )
             )
             casts.append(np.frombuffer(digits.encode(), np.uint8) - ord("0"))
         elif line.strip(" \t\x1a"):
@@ -50,7 +69,9 @@ def _read_ord(file: Path, encoding: str) -> tuple[pd.DataFrame, pd.DataFrame]:
                 f"Line {number} of {file.name} is not in the .ord format: 36 characters about the "
                 "member, then a digit for each roll call."
             )
-    members = pd.DataFrame(rows, columns=["congress", "icpsr", "state", "party_code", "name", "n"])
+    members = pd.DataFrame(
+        rows, columns=["congress", "icpsr", "state", "party_code", "name", "presides", "n"]
+    )
     if (members.groupby("congress")["n"].nunique() > 1).any():
         raise ValueError(f"The lines of {file.name} differ in length: the file may be cut short.")
     votes = members.loc[members.index.repeat(members["n"]), ["congress", "icpsr"]].assign(
@@ -60,20 +81,38 @@ def _read_ord(file: Path, encoding: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     )
     # A switcher's second id differs from the first in its leading digit only.
     person = members["name"] + members["state"] + (members["icpsr"] % 10_000).astype(str)
-    return votes.reset_index(drop=True), members.assign(
-        person=person, presides=members["state"] == "USA"
-    )
+    return votes.reset_index(drop=True), members.assign(person=person)
 
 
-def _beside(votes: Path, table: str) -> Path | None:
-    stem = re.sub(r"votes.*$", "", votes.name, flags=re.IGNORECASE)
-    found = (
-        f for f in votes.parent.iterdir() if f.name.lower().startswith(f"{stem}{table}.".lower())
-    )
-    return min(found, default=None)
+def _is_ord(file: Path) -> bool:
+    return ".ord" in map(str.lower, file.suffixes)
 
 
-def _checked(path: File, table: pd.DataFrame) -> pd.DataFrame:
+def neighbours(votes: list[Path], how: Settings) -> list[list[Path]]:
+    """The members' files and the roll calls': those named, or else those beside the votes."""
+
+    def beside(file: Path, table: str) -> list[Path]:
+        start = re.sub(r"votes.*$", "", file.name.lower()) + f"{table}."
+        return sorted(f for f in file.parent.iterdir() if f.name.lower().startswith(start))[:1]
+
+    tables = {"members": how.members, "rollcalls": how.rollcalls}
+    return [
+        existing(named) if named else [f for file in votes for f in beside(file, table)]
+        for table, named in tables.items()
+    ]
+
+
+def split_filter(where: Where) -> tuple[Any, Any]:
+    """The conditions on the ballots' own columns, and those on attributes."""
+    own = [
+        c
+        for c in conditions(where)
+        if matching_columns([*_ROLL_CALL, "icpsr", "cast_code"], c.column)
+    ]
+    return where if callable(where) else own, [c for c in conditions(where) if c not in own]
+
+
+def _checked(files: list[Path], table: pd.DataFrame) -> pd.DataFrame:
     """The table with ids and codes as whole numbers, and chambers spelt in one way."""
     for name in table.columns.intersection(["chamber", *_NUMBERS]):
         if name == "chamber":
@@ -86,39 +125,9 @@ def _checked(path: File, table: pd.DataFrame) -> pd.DataFrame:
             expected = f"a whole number from 0 to {_NUMBERS[name]:,}"
         if bad.any():
             rows = name_rows(table, bad.to_numpy())
-            raise ValueError(f"In {Path(path).name}, {name} must be {expected}; see {rows}.")
+            raise ValueError(f"In {files[0].name}, {name} must be {expected}; see {rows}.")
         table = table.assign(**{name: values.to_numpy(object if name == "chamber" else np.int64)})
     return table
-
-
-def _read_members(path: File, encoding: str) -> pd.DataFrame:
-    columns = [
-        "congress",
-        "chamber",
-        "icpsr",
-        "state_abbrev",
-        "party_code",
-        "bioname",
-        "bioguide_id",
-    ]
-    members = _checked(path, read_table(path, columns, encoding=encoding))
-    return members.rename(columns={"state_abbrev": "state", "bioname": "name"}).assign(
-        person=members["bioguide_id"].fillna(members["icpsr"].astype(str)),
-        presides=members["chamber"] == "President",
-    )
-
-
-def _roll_calls(path: File, event: list[str], votes: pd.DataFrame, encoding: str) -> pd.DataFrame:
-    table = read_table(path, text=[*ROLL_CALL, "date"], encoding=encoding)
-    known = ["date", *(name for name in _DESCRIPTIONS if matching_columns(table.columns, name))]
-    names = [*ROLL_CALL, *known]
-    table = _checked(path, table[find_columns(table, names)].set_axis(names, axis=1))
-    table = table[table["congress"].isin(votes["congress"].unique())]
-    if (chambers := set(votes["chamber"].unique())) != {""}:
-        table = table[table["chamber"].isin(chambers)]
-    if table.empty:
-        raise ValueError(f"{Path(path).name} is of another congress or chamber than the votes.")
-    return table[[*event, *known]]
 
 
 def _seated(votes: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
@@ -128,33 +137,44 @@ def _seated(votes: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
         party=[_PARTIES.get(code, f"Party {code}") for code in members["party_code"]]
     )
     rows = votes[votes["cast_code"] != 0].merge(members, how="left", on=["congress", "icpsr"])
-    if len(unknown := rows["icpsr"][rows["person"].isna()].unique()):
-        raise ValueError(
+    if len(unknown := rows["icpsr"][rows["person"].isna()].unique().tolist()):
+        raise Refusal(
             f"The members' file has no row for the ids {listing(unknown, 5)}. Use the file of the "
-            'same congress and chamber, or leave them out with where="icpsr not in [...]".'
+            "same congress and chamber, or leave them out with ",
+            Use("where", f"icpsr not in {unknown[:20]}"), ".",
+        )  # fmt: skip
+    rows = rows[~rows["presides"].astype(bool)].sort_values(
+        _ROLL_CALL, kind="stable", ignore_index=True
+    )
+    switchers = members["person"][members.duplicated(["congress", "person"])]
+    for _, own in rows[rows["person"].isin(switchers)].groupby(["congress", "chamber", "person"]):
+        # Some files list both ids at every roll call, the one out of use as not voting.
+        cast = own.sort_values("cast_code", kind="stable", key=lambda code: code == _NOT_VOTING)
+        cast = cast.drop_duplicates("rollnumber").sort_index()
+        party = _without_strays(
+            cast["party"]
+            .mask(
+                own.duplicated("rollnumber", keep=False).reindex(cast.index)
+                & (cast["cast_code"] == _NOT_VOTING)
+            )
+            .ffill()
+            .bfill()
         )
-    rows = rows[~rows["presides"].astype(bool)].sort_values(ROLL_CALL, kind="stable")
+        rows.loc[own.index, "party"] = own["rollnumber"].map(party.set_axis(cast["rollnumber"]))
+        rows = rows.drop(own.index[(own["cast_code"] == _NOT_VOTING) & ~own.index.isin(cast.index)])
     return rows.assign(icpsr=rows.groupby("person")["icpsr"].transform("first"))
 
 
-def _ballots(rows: pd.DataFrame, event: list[str]) -> Bipartite:
-    agents, events, _ = ordered_layers(rows, "icpsr", event, None, None)
-    agents.describe(rows, ["name", "party", "state"], "agent", events.codes)
-    if rows.duplicated([*event, "icpsr"]).any():
-        distinct = rows.drop_duplicates([*event, "icpsr", "cast_code"])
-        if (clash := distinct.duplicated([*event, "icpsr"])).any():
-            who, when = distinct["icpsr"][clash].iloc[0], distinct["rollnumber"][clash].iloc[0]
-            raise ValueError(f"Member {who} has different votes in roll call {when}: keep one.")
-        return _ballots(distinct, event)
-    return Bipartite(
-        sparse.coo_array((_TYPE_CODES[rows["cast_code"]], (agents.codes, events.codes))),
-        agents.labels,
-        events.labels,
-        "typed",
-        _TYPES,
-        agent_attributes=agents.attributes,
-        event_attributes=events.attributes,
-    )
+def _without_strays(party: "pd.Series[Any]") -> "pd.Series[Any]":
+    """A few ballots under a switcher's other id, away from that id's main run, are no switch."""
+    while True:
+        run = (party != party.shift()).cumsum()
+        size = run.map(run.value_counts())
+        main = size.groupby(party).transform("idxmax").map(run)
+        stray = size[(run != main) & (size <= _MOST_STRAY_BALLOTS) & party.notna()]
+        if stray.empty:
+            return party
+        party = party.mask(run == run[stray.idxmin()]).ffill().bfill()
 
 
 def _party_spells(rows: pd.DataFrame, event: list[str]) -> pd.DataFrame:
@@ -163,47 +183,54 @@ def _party_spells(rows: pd.DataFrame, event: list[str]) -> pd.DataFrame:
     who = terms[["agent", "group"]]
     starts = (who != who.shift()).any(axis=1) | (terms["term"].diff() > 1)
     ends = {"agent": "first", "group": "first", "first": "first", "last": "last"}
-    return terms.groupby(starts.cumsum()).agg(ends).reset_index(drop=True)
+    return terms.groupby(starts.cumsum()).agg(ends).rename(columns={"first": "first_event"})
 
 
-def read_voteview(
-    votes: File,
-    members: File | None = None,
-    rollcalls: File | None = None,
-    *,
-    where: Where = None,
-    encoding: str = "utf-8",
-    dayfirst: bool | None = None,
-) -> Votes:
-    """Read ballots and party spells from Voteview's CSV files, or from an .ord file.
-
-    Beside S107_votes.csv, the files S107_members.csv and S107_rollcalls.csv (for dates) are found
-    unless named. Yea is "yes", nay is "no" and present is "abstain"; not voting is no link. The
-    President is left out. A member who changes party gets a second id from Voteview; here both
-    are one agent, under the first. `where` filters the votes, as in "congress >= 110".
-
-    >>> data, spells = read_voteview("S107_votes.csv")  # doctest: +SKIP
-    """
-    file = existing(votes)
-    if ".ord" in map(str.lower, file.suffixes):
-        ballots, people = _read_ord(file, encoding)
-    else:
-        columns = [*ROLL_CALL, "icpsr", "cast_code"]
-        ballots = _checked(file, read_table(file, columns, encoding=encoding))
-        members, rollcalls = (
-            members or _beside(file, "members"),
-            rollcalls or _beside(file, "rollcalls"),
+def read_ballots(
+    files: list[Path], how: Settings, source: Callable[[list[Path]], Any]
+) -> Bipartite:
+    """The ballots, with each member's party of the day; `source` reads tables in their format."""
+    members, rollcalls = neighbours(files, how)
+    if _is_ord(files[0]):
+        ballots, people = map(
+            pd.concat, zip(*(_read_ord(file, how.encoding) for file in files), strict=True)
         )
-        if members is None:
-            raise ValueError(
-                f"There is no members' file beside {file.name}; it tells who is the President and "
-                "who changed party. Download it from voteview.com, and name it with members=."
-            )
-        people = _read_members(members, encoding)
-    rows = _seated(filter_rows(ballots, where), people)
-    event = [name for name in ROLL_CALL[:2] if rows[name].nunique() > 1] + ["rollnumber"]
-    data = _ballots(rows, event)
-    if rollcalls is not None:
-        described = _roll_calls(rollcalls, event, rows, encoding)
-        data = data.with_attributes(events=described, time="date", dayfirst=dayfirst)
-    return Votes(data, _party_spells(rows, event))
+    else:
+        ballots = _checked(files, source(files).table([*_ROLL_CALL, "icpsr", "cast_code"]))
+        if not members:
+            raise Refusal(
+                f"There is no members' file beside {files[0].name}; it tells who is the President "
+                "and who changed party. Download it from voteview.com, and name it with ",
+                Use("members"), ".",
+            )  # fmt: skip
+        people = _checked(members, source(members).table(_MEMBERS))
+        people = people.rename(columns={"state_abbrev": "state", "bioname": "name"}).assign(
+            person=people["bioguide_id"].fillna(people["icpsr"].astype(str)),
+            presides=people["chamber"] == "President",
+        )
+    rows = _seated(filter_rows(ballots, split_filter(how.where)[0]), people)
+    event = [name for name in _ROLL_CALL[:2] if rows[name].nunique() > 1] + ["rollnumber"]
+    distinct = rows.drop_duplicates([*event, "icpsr", "cast_code"])
+    if len(clash := distinct[distinct.duplicated([*event, "icpsr"])]):
+        who, when = clash[["icpsr", "rollnumber"]].iloc[0]
+        raise ValueError(f"Member {who} has different votes in roll call {when}: keep one.")
+    data = Bipartite.from_table(
+        rows,
+        "icpsr",
+        event,
+        type="cast_code",
+        codes=_CAST_CODES,
+        absent=[_NOT_VOTING],
+        agent_attributes=["name", "party", "state"],
+    )
+    data = data.with_spells(_party_spells(rows, event))
+    if not rollcalls:
+        return data
+    known = [name for name in _DESCRIPTIONS if matching_columns(source(rollcalls).columns(), name)]
+    table = _checked(rollcalls, source(rollcalls).table([*_ROLL_CALL, "date", *known]))
+    table = table[table["congress"].isin(rows["congress"].unique())]
+    if not _is_ord(files[0]):
+        table = table[table["chamber"].isin(rows["chamber"].unique())]
+    if table.empty:
+        raise ValueError(f"{rollcalls[0].name} is of another congress or chamber than the votes.")
+    return data.with_attributes(events=table[[*event, "date", *known]], time="date")

@@ -1,11 +1,14 @@
 """Writing files whole or not at all."""
 
+import csv
 import os
 import re
-import tempfile
-from collections.abc import Iterator, Sequence
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -15,13 +18,33 @@ _FORMULA_START = r"^(?![-+]?[0-9]*\.?[0-9]+$)([-+=@\t\r])"
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a scratch path of the same name, which replaces `path` if the block succeeds."""
+    """Yield a scratch path of the same name, which replaces `path` if the block succeeds.
+
+    A file that is replaced keeps its permissions, and a new one gets those of its folder.
+    """
     target = Path(path).expanduser().resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".bilink-") as folder:
-        scratch = Path(folder, target.name)
+    # On Windows, tempfile's folders would pass their owner-only rights on to the file.
+    scratch = target.parent / f".bilink-{secrets.token_hex(6)}" / target.name
+    scratch.parent.mkdir(0o777 if os.name == "nt" else 0o700)
+    try:
         yield scratch
+        if target.is_file():
+            shutil.copymode(target, scratch)
         scratch.replace(target)
+    finally:
+        shutil.rmtree(scratch.parent, ignore_errors=True)
+
+
+def check_targets(targets: Iterable[Any], inputs: Iterable[Any] = ()) -> None:
+    """Refuse to write two files of one name, or over a file that was read."""
+    written = [Path(target).expanduser().resolve() for target in targets]
+    if len({str(path).casefold() for path in written}) < len(written):
+        raise ValueError("Two outputs would have the same name. Give each a name of its own.")
+    there = [path for path in written if path.exists()]
+    for source in (Path(name).expanduser() for name in inputs):
+        if source.is_file() and any(path.samefile(source) for path in there):
+            raise ValueError(f"Writing {source} would overwrite the input. Choose another name.")
 
 
 def table_format(path: str | os.PathLike[str], also: Sequence[str] = ()) -> str:
@@ -42,7 +65,23 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         if form == "parquet":
             frame.rename(columns=str).to_parquet(scratch, index=False)
         else:
-            defuse_formulas(frame).to_csv(scratch, index=False, sep="," if form == "csv" else "\t")
+            _to_csv(frame, scratch, "," if form == "csv" else "\t")
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    """The columns as `write_table` would save them as CSV."""
+    return str(_to_csv(frame, None, ","))
+
+
+def _to_csv(frame: pd.DataFrame, path: Path | None, sep: str) -> str | None:
+    # The writer quotes line feeds by itself, but a lone carriage return would split its row.
+    texts = [
+        frame.columns,
+        *(column.unique() for _, column in frame.items() if column.dtype.kind == "O"),
+    ]
+    returns = any("\r" in str(text) for some in texts for text in some)
+    quoting: Any = csv.QUOTE_NONNUMERIC if returns else csv.QUOTE_MINIMAL
+    return defuse_formulas(frame).to_csv(path, index=False, sep=sep, quoting=quoting)
 
 
 def defuse_formulas(frame: pd.DataFrame) -> pd.DataFrame:

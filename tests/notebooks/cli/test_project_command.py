@@ -146,7 +146,7 @@ def test_shuffled_votes_have_no_links(data):
         (f"{LONG} {MIXTURE} -o out.csv --nodes out.csv", "same name"),
         (f"{LONG} {MIXTURE} -o votes.csv/out.csv", "votes.csv"),
         ("votes.csv --agent agent --event type --weight event", "--duplicates sum"),
-        ("davis --null bicm --type vote", "--type cannot be used with the data set davis"),
+        ("davis --null bicm --type vote", "--type cannot be used with a data set"),
     ],
 )
 def test_refusals_name_the_cause_and_write_nothing(data, arguments, message):

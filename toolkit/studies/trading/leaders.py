@@ -10,12 +10,12 @@ from scipy import sparse
 from bilink._checks import check_choice, check_share
 from bilink._options import Refusal, Use
 from bilink.data import Bipartite
-from bilink.data.dates import to_times
+from bilink.data.dates import floor_times, respelt, to_times
 from bilink.data.filters import Where, filter_rows
-from bilink.data.labels import Columns, Series, find_column, name_rows
+from bilink.data.labels import Columns, Series, as_frame, find_column, name_rows
 from bilink.data.provenance import is_simulated
-from bilink.data.tables import Layer
-from bilink.data.trading import first_outcomes, period_starts, sales, securities
+from bilink.data.tables import Layer, id_columns
+from bilink.data.trading import first_outcomes, sales, securities
 from bilink.projection import CORRECTIONS, Network
 from bilink.projection.family import Family
 from bilink.projection.tiles import Positions
@@ -104,13 +104,14 @@ def lead_lag(
     check_share("alpha", alpha)
     check_choice("correction", correction, CORRECTIONS)
     length = _nanoseconds(window)
-    time = find_column(trades, time)
-    frame = filter_rows(trades, where, dayfirst)
+    time = find_column(trades := as_frame(trades), time)
+    ids = id_columns(trades, agent, security, time)
+    frame = filter_rows(respelt(trades, dayfirst, but=ids), where)
     if frame.empty:
         raise ValueError("The table has no rows.")
-    times = _time_stamps(frame, time, dayfirst)
+    times = _time_stamps(frame, time)
     stamps = times.dt.as_unit("ns").to_numpy().view(np.int64)
-    period, starts = pd.factorize(period_starts(times, within), sort=True)
+    period, starts = pd.factorize(floor_times(times, within), sort=True)
     _check_window(stamps, period, length, window, within)
 
     sells = np.zeros(len(frame), dtype=bool) if side is None else sales(frame, side)
@@ -146,8 +147,8 @@ def _nanoseconds(window: Any) -> int:
     return int(length.value)
 
 
-def _time_stamps(frame: pd.DataFrame, time: Any, dayfirst: bool | None) -> Series:
-    times = to_times(frame[time], dayfirst)
+def _time_stamps(frame: pd.DataFrame, time: Any) -> Series:
+    times = to_times(frame[time])
     if times.hasnans:
         rows = name_rows(frame, times.isna().to_numpy())
         advice = Use("where", f"{time} != ''")
