@@ -22,13 +22,15 @@ _TINY = 1e-12
 
 
 class Conditioned(NamedTuple):
-    """Over the grid's cells: the log-odds of a link, and those before its event's degree is fixed.
+    """Log-odds of a link over the grid's cells, infinite where it is forced.
 
-    Both are infinite in forced cells.
+    `plain` is a term of the agent plus one of the event. `given_agents` adds what fixing the
+    agent's degree does, and `given_both` what fixing the event's does too.
     """
 
-    log_odds: Floats
-    before_events: Floats
+    plain: Floats
+    given_agents: Floats
+    given_both: Floats
 
 
 def condition(grid: Grid) -> Conditioned:
@@ -49,7 +51,7 @@ def condition(grid: Grid) -> Conditioned:
         log_odds = np.where(linked, np.inf, fitted)
         if np.abs(change).max() < _SETTLED:
             break
-    return Conditioned(log_odds, log_odds - by_event)
+    return Conditioned(log_odds - by_event - by_agent, log_odds - by_event, log_odds)
 
 
 def _log_factors(log_odds: Floats, sizes: Floats, sums: Floats) -> Floats:

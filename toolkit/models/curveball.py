@@ -41,6 +41,7 @@ class Curveball:
         # how much it can. Hubs then forget as fast as the rest.
         tickets = np.repeat(np.arange(len(freedom), dtype=np.int32), np.ceil(freedom).astype(int))
         self.traders = np.unique(tickets), tickets
+        self.trade_nanoseconds = _cost(rows, freedom) / max(len(self.traders[0]), 1)
 
         if self.transposed:
             half_life = self._half_life(grid.event_class, grid.agent_class, law.link.T)

@@ -22,7 +22,7 @@ _SHUFFLED_UNITS_PER_CELL = 1
 
 def fixed_degrees(totals: Totals) -> Solution:
     grid = Grid.of(totals.agents, totals.events)
-    link, empty = chances(condition(grid).log_odds)
+    link, empty = chances(condition(grid).given_both)
     residual = relative_error(grid.totals(link), grid.targets[0])
     return Solution(grid, Links(link, empty), residual, totals.n_free)
 

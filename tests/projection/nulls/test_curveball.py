@@ -1,8 +1,9 @@
-from itertools import combinations, product
+"""The null "fixed-degrees" when it is asked to sample."""
 
 import numpy as np
 import pandas as pd
 import pytest
+from fixed_checks import listed_tails
 from samples import blocks
 
 import bilink
@@ -13,14 +14,10 @@ NULL = "fixed-degrees"
 
 def test_against_every_matrix_with_the_same_degrees():
     matrix = np.array([[1, 1, 1, 0, 0], [1, 1, 0, 0, 0], [0, 0, 1, 1, 1], [1, 0, 0, 1, 0]])
-    rows = [[np.isin(range(5), c) for c in combinations(range(5), k)] for k in matrix.sum(1)]
-    every = np.array([m for m in product(*rows) if (np.sum(m, 0) == matrix.sum(0)).all()], int)
-    pairs = np.triu_indices(4, 1)
-    overlap, seen = (every @ every.transpose(0, 2, 1))[:, *pairs], (matrix @ matrix.T)[pairs]
+    wanted, means = listed_tails(matrix)
     tests = pair_tests(Bipartite.from_matrix(matrix), NULL, signed=True, draws=40_000)
-    wanted = (overlap >= seen).mean(0), (overlap <= seen).mean(0)
     np.testing.assert_allclose(10**tests.log10_p, wanted, atol=0.01)
-    np.testing.assert_allclose(tests.expected[0], overlap.mean(0), atol=0.015)
+    np.testing.assert_allclose(tests.expected[0], means, atol=0.015)
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,1 @@
+"""The law of an overlap when both layers keep their degrees: computed, counted or sampled."""
