@@ -62,7 +62,9 @@ def attempts(folder):
     totals = [np.arange(1.0, N)] * 2
     return {
         "bilink.project": [partial(bilink.pair_tests, binary, "bicm")],
-        "null='bicm'": [partial(bilink.project, binary, "fixed-degrees", correction="none")],
+        "Leave out the draws": [
+            partial(bilink.pair_detail, binary, 0, 1, "fixed-degrees", draws=9)
+        ],
         "data.select": [
             partial(bilink.project, typed, "direct"),
             partial(bilink.project, typed, "typed-bicm-present"),

@@ -30,7 +30,7 @@ class Curveball:
     """
 
     def __init__(self, matrix: csr_array, grid: Grid, law: Links) -> None:
-        self.shape = matrix.shape
+        self.shape: tuple[int, int] = matrix.shape
         agents, events = (part.ravel() for part in grid.split(grid.totals(law.variance())))
         layers = (matrix, agents[grid.agent_class]), (matrix.T.tocsr(), events[grid.event_class])
         self.transposed = _cost(*layers[1]) < _cost(*layers[0])

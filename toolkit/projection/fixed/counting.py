@@ -65,7 +65,7 @@ class _Counter:
         states, log_ways = self.after(degrees[:-1]) if len(degrees) > 1 else self.start
         agents_after = self.n_agents - len(degrees)
         owed = np.full(len(states), degrees[-1])
-        for lack in np.flatnonzero(states[:, 1:].any(axis=0)) + 1:
+        for lack in (np.flatnonzero(states[:, 1:].any(axis=0)) + 1).tolist():
             urgent = states[:, max(lack, agents_after) + 1 :].sum(axis=1)
             most = np.minimum(states[:, lack], owed - urgent)
             least = np.maximum(0, owed - states[:, lack + 1 :].sum(axis=1))

@@ -165,7 +165,7 @@ def _log_mass(law: PairLaw, overlap: int, state: Floats) -> float:
         state[1] += length * d2
         x, y = math.exp(state[0]), math.exp(state[1])
         state[2], state[3], state[4], state[5], state[6] = _tilted(law.events, x, y)
-    log_mass = -gain - state[0] * singles - state[1] * overlap
+    log_mass: float = -gain - state[0] * singles - state[1] * overlap
     for e in range(len(law.events)):
         log_mass += law.events[e, 3] * math.log(
             law.events[e, 0] + law.events[e, 1] * x + law.events[e, 2] * y

@@ -39,7 +39,7 @@ def fill_tails(
     known. A squared normal score below `screen` leaves `log10_p` alone.
     """
     for k in range(len(counts)):
-        a, b = np.int64(max(first[k], second[k])), np.int64(min(first[k], second[k]))
+        a, b = max(first[k], second[k]), min(first[k], second[k])
         if part[a] != part[b] or part[a] < 0:
             continue
         row, count = a * (a + 1) // 2 + b, counts[k] - forced[a]
