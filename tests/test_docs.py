@@ -1,10 +1,9 @@
-"""The manual's examples run, its links lead somewhere, and its reference is complete."""
+"""The manual's examples run, and its links lead somewhere."""
 
 import doctest
 import importlib
 import pkgutil
 import re
-import runpy
 import shlex
 import subprocess
 import sys
@@ -49,8 +48,3 @@ def test_docstring_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     assert doctest.testmod(importlib.import_module(name), optionflags=flags).failed == 0
-
-
-def test_the_reference_is_current():
-    written = runpy.run_path(str(ROOT / "docs/make_api.py"))["reference"]()
-    assert (ROOT / "docs/api.md").read_text("utf-8") == written, "run python docs/make_api.py"

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from bilink._checks import check_choice, check_count, check_memory, listing
+from bilink._checks import check_choice, check_count, check_memory, listing, check_seed
 from bilink._compile import kernel
 from bilink._tasks import track
 from bilink.data import Bipartite
@@ -20,7 +20,7 @@ from bilink.data.cells import MAX_TYPES
 
 Graph: TypeAlias = Any  # networkx is imported only on use
 PerAgent: TypeAlias = "ArrayLike | Mapping[Any, Any] | pd.Series[Any] | pd.DataFrame"
-Seed: TypeAlias = int | Sequence[int]
+Seed: TypeAlias = int | Sequence[int] | None
 
 BLOCK_STEPS = 1 << 22  # nodes and edges walked between two chances for Ctrl-C
 
@@ -187,7 +187,7 @@ def _cascades(
 
 def generator(seed: Seed) -> np.random.Generator:
     for part in seed if isinstance(seed, tuple | list) else [seed]:
-        check_count("seed", part, least=0)
+        check_seed(part)
     return np.random.default_rng(seed)
 
 

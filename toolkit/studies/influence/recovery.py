@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +14,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtr
 
-from bilink._checks import check_choice, check_count, check_memory
+from bilink._checks import check_choice, check_count, check_memory, check_seed
 from bilink._tasks import run_tasks
 from bilink.data import Bipartite
 from bilink.data.provenance import mark_simulated
@@ -48,11 +49,26 @@ CELLS_FOR_THREADS = 30_000  # smaller runs are mostly Python, where threads only
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RecoveryStudy:
-    """Scores of simulated runs, as tidy frames.
+    """The scores of many simulated runs, as tidy frames. `recovery_study` makes one.
 
-    auc: run, null, auc.
-    scores: run, null, alpha, found, false, missed, accuracy, precision, recall, f1.
-    roc: each null's mean curve: null, false_positive_rate, true_positive_rate.
+    Attributes
+    ----------
+    auc : DataFrame
+        The columns run, null and auc.
+    scores : DataFrame
+        The columns run, null, alpha, found, false, missed, accuracy, precision, recall and f1.
+    roc : DataFrame
+        Each null's mean curve: null, false_positive_rate and true_positive_rate.
+    n_events : int
+        The number of events in each run.
+    correction : str
+        The correction behind `scores`.
+
+    Examples
+    --------
+    >>> import bilink
+    >>> bilink.recovery_study(bilink.datasets.karate(), n_runs=2).nulls
+    ['mixture', 'per-type minimum', 'per-type mean', 'per-type maximum']
     """
 
     auc: pd.DataFrame
@@ -64,6 +80,7 @@ class RecoveryStudy:
 
     @property
     def nulls(self) -> list[str]:
+        """The labels of the nulls, in the order given."""
         return list(self.auc["null"].unique())
 
     @property
@@ -76,10 +93,28 @@ class RecoveryStudy:
         return pd.concat(frames, names=["null"]).reset_index()
 
     def compare(self, first: str | None = None, second: str | None = None) -> pd.DataFrame:
-        """Two-sided paired t-tests of one null (by default the first) against another, or all.
+        """Compare nulls run by run, with two-sided paired t-tests.
 
-        Columns: first, second, metric, alpha, difference (first - second), std_error, runs, t
-        and p_value. Where the two never differ, t and p_value are NaN.
+        Parameters
+        ----------
+        first : str, optional
+            The label of a null, by default the study's first.
+        second : str, optional
+            The null to compare it with, by default each of the others.
+
+        Returns
+        -------
+        DataFrame
+            The columns first, second, metric, alpha, difference (first - second), std_error,
+            runs, t and p_value. Where the two never differ, t and p_value are NaN.
+
+        Examples
+        --------
+        >>> import bilink
+        >>> study = bilink.recovery_study(bilink.datasets.karate(), n_runs=20)
+        >>> auc = study.compare("mixture", "per-type maximum").query("metric == 'auc'")
+        >>> auc["difference"].round(1).item()
+        0.1
         """
         first = self.nulls[0] if first is None else first
         check_choice("first", first, self.nulls)
@@ -129,24 +164,57 @@ def recovery_study(
     n_events: int = 100,
     alphas: ArrayLike = ALPHAS,
     correction: str = "none",
-    seed: int = 0,
+    seed: int | None = 0,
     n_jobs: int = -1,
     progress: bool = True,
     **model: Any,
 ) -> RecoveryStudy:
     """Simulate many runs on a graph, and score how well each null recovers it.
 
-    nulls: names from `NULLS`, or a dict from a label of yours to a name or to the arguments of
+    Parameters
+    ----------
+    graph : networkx.Graph
+        The true network.
+    n_runs : int
+        How many simulations to score.
+    nulls : list or dict, optional
+        Names from `NULLS`, or a dict from a label of yours to a name or to the arguments of
         `pair_tests`. Nulls for untyped data see the links without their types. The default is
         the paper's four: the mixture, and the raw minimum, mean and maximum of per-type tests.
-    model: the options of `simulate`. Run r is `simulate(graph, n_events, seed=(seed, r), ...)`.
+    n_events : int
+        The number of events in each run.
+    alphas : list of float
+        The thresholds to score, by default eleven from 1e-10 to 0.1.
+    correction : str
+        One of `CORRECTIONS`. As in the paper, there is none by default.
+    seed : int or None
+        None draws afresh. Run r is `simulate(graph, n_events, seed=(seed, r))`.
+    n_jobs : int
+        How many threads to use; -1 means one for each core.
+    progress : bool
+        Whether to show a progress bar.
+    **model
+        The options of `simulate`: `types`, `activity`, `copying`, `preferences`, `concentration`
+        and `spread`.
 
+    Returns
+    -------
+    RecoveryStudy
+
+    Notes
+    -----
+    This is the recovery experiment of Baltakys (Scientific Reports, 2023).
+
+    Examples
+    --------
     >>> import bilink
     >>> study = bilink.recovery_study(bilink.datasets.karate(), n_runs=20)
     >>> study.auc.groupby("null")["auc"].mean().idxmax()
     'mixture'
     """
     check_count("n_runs", n_runs)
+    check_seed(seed)
+    seed = secrets.randbits(64) if seed is None else seed
     check_choice("correction", correction, CORRECTIONS)
     influence = InfluenceModel(graph, n_events, **model)
     questions, levels = _read_nulls(nulls), thresholds(alphas)
@@ -180,11 +248,29 @@ def recovery_sweep(
     n_runs: int = 200,
     **study: Any,
 ) -> pd.DataFrame:
-    """Repeat `recovery_study` with "activity", "copying" or "concentration" held to each value.
+    """Repeat `recovery_study` with one trait of the agents held to each of several values.
 
-    Values are numbers or ranges; by default, five equal ranges that cover all that is possible.
-    The frame has parameter, low and high, then the columns of the study's `summary`.
+    Parameters
+    ----------
+    graph : networkx.Graph
+        The true network.
+    parameter : {"activity", "copying", "concentration"}
+        The trait.
+    values : list, optional
+        Numbers, or ranges `(low, high)`. By default five equal ranges cover all that is possible.
+    n_runs : int
+        How many simulations to score for each value.
+    **study
+        The options of `recovery_study`: `nulls`, `n_events`, `alphas`, `correction`, `seed`,
+        `n_jobs`, `progress`, and those of `simulate`.
 
+    Returns
+    -------
+    DataFrame
+        The columns parameter, low and high, then those of the study's `summary`.
+
+    Examples
+    --------
     >>> import bilink
     >>> sweep = bilink.recovery_sweep(bilink.datasets.karate(), "copying", [0, 1], n_runs=10)
     >>> sweep.query("null == 'mixture' and metric == 'auc'")["mean"].round(1).tolist()

@@ -22,12 +22,29 @@ ALPHAS = (1e-10, 1e-9, 1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.05, 0.1)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recovery:
-    """One run's p-values, scored against the true graph.
+    """One run's p-values, scored against the true graph. `score_recovery` makes one.
 
-    auc: the chance that a true link has a smaller p-value than a pair with none; ties count half.
-    scores: per alpha, the links found, false and missed, then accuracy, precision, recall and f1.
-        Precision is NaN where no link is kept.
-    roc: false_positive_rate and true_positive_rate on keeping the pairs up to each log10_p.
+    Attributes
+    ----------
+    auc : float
+        The chance that a true link has a smaller p-value than a pair with none; ties count half.
+    scores : DataFrame
+        For each alpha, the links found, false and missed, then accuracy, precision, recall and
+        f1. Precision is NaN where no link is kept.
+    roc : DataFrame
+        The false_positive_rate and true_positive_rate on keeping the pairs up to each log10_p.
+    correction : str
+        The correction behind `scores`.
+    simulated : bool
+        Whether the data were simulated.
+
+    Examples
+    --------
+    >>> import bilink
+    >>> graph = bilink.datasets.karate()
+    >>> tests = bilink.pair_tests(bilink.simulate(graph), "hypergeometric-binomial")
+    >>> bilink.score_recovery(tests, graph).n_pairs
+    561
     """
 
     auc: float
@@ -41,10 +58,30 @@ class Recovery:
 
     @property
     def n_pairs(self) -> int:
+        """How many pairs were scored."""
         return len(self._truth)
 
     def pairs(self, alpha: float) -> pd.DataFrame:
-        """The pairs that are kept or true: source, target, outcome (found, false or missed)."""
+        """The pairs that are kept at a threshold, or are true links.
+
+        Parameters
+        ----------
+        alpha : float
+            The largest p-value that is kept, after the correction.
+
+        Returns
+        -------
+        DataFrame
+            The source, the target and the outcome: "found", "false" or "missed".
+
+        Examples
+        --------
+        >>> import bilink
+        >>> graph = bilink.datasets.karate()
+        >>> tests = bilink.pair_tests(bilink.simulate(graph), "hypergeometric-binomial")
+        >>> len(bilink.score_recovery(tests, graph).pairs(0.01).query("outcome != 'false'"))
+        78
+        """
         kept = self._adjusted <= thresholds(alpha).item() * 10**TIE
         shown = np.flatnonzero(kept | self._truth)
         source, target = agents_of(shown, len(self._agents))
@@ -67,10 +104,25 @@ class Recovery:
 def score_recovery(
     tests: PairTests, graph: Graph, *, alphas: ArrayLike = ALPHAS, correction: str = "none"
 ) -> Recovery:
-    """Score the positive tests of `pair_tests` against a networkx graph of the true links.
+    """Score the positive test of every pair against a graph of the true links.
 
-    Agents are matched to nodes by label. Arrows count as links in either direction.
+    Parameters
+    ----------
+    tests : PairTests
+        The result of `pair_tests`.
+    graph : networkx.Graph
+        Its nodes are matched to the agents by label. Arrows count as links in either direction.
+    alphas : list of float
+        The thresholds to score, by default eleven from 1e-10 to 0.1.
+    correction : str
+        One of `CORRECTIONS`. As in the paper, there is none by default.
 
+    Returns
+    -------
+    Recovery
+
+    Examples
+    --------
     >>> import bilink
     >>> graph = bilink.datasets.karate()
     >>> tests = bilink.pair_tests(bilink.simulate(graph), "hypergeometric-binomial")

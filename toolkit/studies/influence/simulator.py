@@ -33,17 +33,43 @@ def simulate(
     Each event starts with a random agent, who joins with a type drawn from its preferences. The
     graph is then walked breadth-first. Each agent decides once, when first reached: it joins with
     chance `activity`; if so, it copies a random neighbour who has joined with chance `copying`,
-    and otherwise draws from its preferences. In a directed graph influence follows the arrows.
+    and otherwise draws from its preferences.
 
-    types: how many (3 by default, named a1, a2, ...), or their labels.
-    activity, copying: a number, a range `(low, high)` from which each agent draws uniformly, or
-        a value per agent (a dict, a Series, or an array in node order).
-    preferences: a weight per type (a list, or a dict by type), for all agents or per agent (a
-        dict of those, or a frame); by default uniform draws.
-    concentration: in place of `preferences`, their Herfindahl-Hirschman index, from 1 / types
-        (even) to 1 (one type only), given like `activity`.
-    spread: whether the walk goes on through "all" agents, or only through those who "joined".
+    Parameters
+    ----------
+    graph : networkx.Graph
+        Who can influence whom. In a directed graph influence follows the arrows.
+    n_events : int
+        How many events to simulate.
+    seed : int or None
+        None draws afresh. The pair `(seed, r)` repeats run r of a `recovery_study`.
+    types : int or list, optional
+        How many types there are (3 by default, named a1, a2, ...), or their labels.
+    activity, copying : float, tuple, dict, Series or array
+        One chance for all, a range `(low, high)` from which each agent draws uniformly, or a
+        chance for each agent (an array is in node order).
+    preferences : list, dict or DataFrame, optional
+        A weight for each type (a list, or a dict by type), for all agents or for each (a dict of
+        those, or a frame). By default they are uniform draws.
+    concentration : float, tuple, dict, Series or array, optional
+        In place of `preferences`, the sum of their squares: from 1 / types (even) to 1 (one type
+        only). It is given like `activity`.
+    spread : {"all", "joined"}
+        Whether the walk goes on through all agents, or only through those who joined.
+    progress : bool
+        Whether to show a progress bar.
 
+    Returns
+    -------
+    Bipartite
+        Typed data, labelled simulated, with the nodes' plain attributes.
+
+    Notes
+    -----
+    The model is our reading of the main text of Baltakys (Scientific Reports, 2023).
+
+    Examples
+    --------
     >>> import bilink
     >>> data = bilink.simulate(bilink.datasets.karate(), n_events=50, copying=(0.5, 1))
     >>> data.shape, data.types, data.simulated
@@ -60,13 +86,26 @@ def simulate(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cascades:
-    """A simulation with every decision recorded.
+    """A simulation with every decision recorded. `record_cascades` makes one.
 
-    data: what `simulate` gives for the same arguments.
-    steps: a row per decision, in order: event, step (0 starts the event), agent, action ("started",
-        "copied", "chose" or "stayed out"), type, reached_from and copied_from (None if nobody).
-    traits: per agent, its activity, copying, concentration and `prefers_<type>`.
-    edges: source and target of the true graph; in a directed graph, of each arrow.
+    Attributes
+    ----------
+    data : Bipartite
+        What `simulate` gives for the same arguments.
+    steps : DataFrame
+        A row for each decision, in order: event, step (0 starts the event), agent, action
+        ("started", "copied", "chose" or "stayed out"), type, reached_from and copied_from (None
+        if nobody).
+    traits : DataFrame
+        Each agent's activity, copying, concentration and `prefers_<type>`.
+    edges : DataFrame
+        The source and target of each link of the true graph, or of each arrow if it is directed.
+
+    Examples
+    --------
+    >>> import bilink
+    >>> len(bilink.record_cascades(bilink.datasets.karate(), n_events=2).edges)
+    78
     """
 
     data: Bipartite
@@ -84,8 +123,26 @@ class Cascades:
 
 
 def record_cascades(graph: Graph, n_events: int = 100, *, seed: Seed = 0, **model: Any) -> Cascades:
-    """Run `simulate`, with the same options, and record who decided what and after whom.
+    """Run `simulate`, and record who decided what and after whom.
 
+    Parameters
+    ----------
+    graph : networkx.Graph
+        Who can influence whom.
+    n_events : int
+        How many events to simulate.
+    seed : int or None
+        As for `simulate`.
+    **model
+        The options of `simulate`: `types`, `activity`, `copying`, `preferences`, `concentration`
+        and `spread`.
+
+    Returns
+    -------
+    Cascades
+
+    Examples
+    --------
     >>> import networkx as nx, bilink
     >>> record = bilink.record_cascades(nx.path_graph(3), n_events=1, activity=1, copying=1)
     >>> record.steps["action"].tolist()

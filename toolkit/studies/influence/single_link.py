@@ -28,14 +28,32 @@ GRID_MEANS = ["mean_p_value", "share_below_min", "share_below_mean", "share_belo
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SingleLinkStudy:
-    """Exact averages over all configurations in which each agent has at least one link.
+    """Exact averages over all configurations in which each of two agents has a link.
 
-    grid: a row per overlap (events of the same type, from 1 up) and bin of its concentration:
+    `single_link_study` makes one.
+
+    Attributes
+    ----------
+    grid : DataFrame
+        A row for each overlap (events of the same type, from 1 up) and bin of its concentration:
         overlap, overlap_share, concentration_low, concentration_high, configurations, the
         mixture's mean_p_value, and the share of configurations in which it is strictly below the
         per-type p-values' minimum (share_below_min), mean and maximum.
-    validated: null, alpha, and the share of all configurations with p at most alpha.
-    smallest: each null's smallest p-value.
+    validated : DataFrame
+        The null, alpha, and the share of all configurations with p at most alpha.
+    smallest : Series
+        Each null's smallest p-value.
+    n_events : int
+        As given.
+    weighting : str
+        As given.
+    configurations : float
+        How many configurations there are.
+
+    Examples
+    --------
+    >>> list(single_link_study(n_events=4).validated)
+    ['null', 'alpha', 'share']
     """
 
     grid: pd.DataFrame
@@ -64,11 +82,33 @@ def single_link_study(
 ) -> SingleLinkStudy:
     """Compare the mixture with per-type tests on every way that two agents can use three types.
 
-    weighting: "tables" counts each 4 x 4 contingency table (three types and no link) once;
-        "networks" counts each assignment of links to labelled events once.
-    bins: equal bins of concentration from 1/3 to 1, each including its lower edge, the last also 1.
-    alphas: by default four to a decade, from 1e-12 to 1.
+    Parameters
+    ----------
+    n_events : int
+        The number of events, at most 24.
+    weighting : {"tables", "networks"}
+        "tables" counts each 4 x 4 contingency table (three types and no link) once, and
+        "networks" each assignment of links to labelled events.
+    bins : int
+        How many equal bins of concentration lie between 1/3 and 1. Each includes its lower edge,
+        and the last also 1.
+    alphas : list of float, optional
+        The thresholds, by default four to a decade from 1e-12 to 1.
+    n_jobs : int
+        How many threads to use; -1 means one for each core.
+    progress : bool
+        Whether to show a progress bar.
 
+    Returns
+    -------
+    SingleLinkStudy
+
+    Notes
+    -----
+    This is Fig. 3 of Baltakys (Scientific Reports, 2023).
+
+    Examples
+    --------
     >>> study = single_link_study(n_events=4)
     >>> study.configurations, round(float(study.smallest["per-type minimum"]), 4)
     (3807.0, 0.1667)

@@ -1,0 +1,105 @@
+"""Sphinx settings. The README is the front page, and each package's `__all__` is the reference."""
+
+import inspect
+import pkgutil
+import re
+import shutil
+from importlib import import_module
+from pathlib import Path
+
+import bilink
+
+DOCS = Path(__file__).parent
+
+project, release = "bilink", bilink.__version__
+root_doc = "README"
+include_patterns = ["README.md", "CHANGELOG.md", "docs/**"]
+exclude_patterns = [".*", "build"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
+
+myst_heading_anchors = 4
+default_role = "literal"
+smartquotes = False  # they would turn a flag's two hyphens into a dash
+autodoc_typehints = "none"  # the docstrings give the types in words
+autodoc_member_order = "bysource"
+autosummary_generate = False
+napoleon_google_docstring = False
+napoleon_use_ivar = True
+napoleon_use_rtype = False
+maximum_signature_line_length = 90
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_title = f"bilink {release}"
+html_show_copyright = False
+html_copy_source = False
+
+
+def public_names():
+    """For each package, the shortest module to import each of its names from, and the name."""
+    found = pkgutil.walk_packages(bilink.__path__, "bilink.")
+    packages = [import_module(module.name) for module in found if module.ispkg]
+    names, seen = {}, set()
+    for package in [*packages, bilink]:
+        for name in sorted(getattr(package, "__all__", ()), key=str.lower):
+            thing = getattr(package, name)
+            if not inspect.ismodule(thing) and id(thing) not in seen:
+                seen.add(id(thing))
+                home = bilink if getattr(bilink, name, None) is thing else package
+                names.setdefault(package, []).append((home, name))
+    return names
+
+
+def _entry(home, name):
+    thing, path = getattr(home, name), f"{home.__name__}.{name}"
+    if inspect.isclass(thing):
+        # Users never call the constructor of a result, so its signature is left out.
+        call = "" if "Parameters\n---" in inspect.getdoc(thing) else "()"
+        foreign = {base.__name__ for base in thing.__mro__ if "bilink" not in base.__module__}
+        options = f"   :members:\n   :inherited-members: {', '.join(sorted(foreign))}"
+        return f".. autoclass:: {path}{call}\n{options}"
+    if callable(thing):
+        return f".. autofunction:: {path}"
+    keys = ", ".join(f"`{key}`" for key in thing)
+    return f".. data:: {name}\n   :module: {home.__name__}\n\n   Holds {keys}."
+
+
+def _write_reference(app):
+    folder = DOCS / "api"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    for package, names in public_names().items():
+        title = package.__name__
+        called = [f"   ~{m.__name__}.{name}" for m, name in names if callable(getattr(m, name))]
+        blocks = [f"{title}\n{'=' * len(title)}", package.__doc__]
+        blocks += [".. autosummary::\n   :nosignatures:", "\n".join(called)]
+        blocks += [_entry(*name) for name in names]
+        (folder / f"{title}.rst").write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
+
+
+def _toctree(entries, *options):
+    return "\n".join(["\n```{toctree}", *options, "", *entries, "```\n"])
+
+
+def _add_navigation(app, page, source):
+    """The sidebar follows the README's table of pages, and ends with any that it lacks."""
+    if page == "docs/api":
+        source[0] += _toctree(["api/*"], ":glob:", ":titlesonly:")
+    if page == root_doc:
+        rows = re.findall(r"^\| (.*?) \|(.*)", source[0].split("\n## Manual\n")[1], re.M)
+        topics = {topic: re.findall(r"\]\(([^)]*)\.md\)", links) for topic, links in rows}
+        listed = {name for pages in topics.values() for name in pages}
+        topics["More"] = sorted({f"docs/{path.stem}" for path in DOCS.glob("*.md")} - listed)
+        for topic, pages in topics.items():
+            source[0] += _toctree(pages, ":hidden:", f":caption: {topic}") if pages else ""
+
+
+def _write_index(app, error):
+    if error is None and app.builder.name == "html":
+        shutil.copy(app.outdir / f"{root_doc}.html", app.outdir / "index.html")
+
+
+def setup(app):
+    app.connect("builder-inited", _write_reference)
+    app.connect("source-read", _add_navigation)
+    app.connect("build-finished", _write_index)
