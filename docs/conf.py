@@ -1,9 +1,9 @@
 """Sphinx settings. The README is the front page, and each package's `__all__` is the reference."""
 
 import inspect
-import pkgutil
 import re
 import shutil
+import tomllib
 from importlib import import_module
 from pathlib import Path
 
@@ -19,7 +19,7 @@ extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sp
 
 myst_heading_anchors = 4
 default_role = "literal"
-smartquotes = False  # they would turn a flag's two hyphens into a dash
+smartquotes_action = "D"  # dashes only: people copy quoted values
 autodoc_typehints = "none"  # the docstrings give the types in words
 autodoc_member_order = "bysource"
 autosummary_generate = False
@@ -33,14 +33,15 @@ html_theme = "furo"
 html_title = f"bilink {release}"
 html_show_copyright = False
 html_copy_source = False
+html_show_search_summary = False  # a page opened as a file cannot fetch the excerpts
 
 
 def public_names():
     """For each package, the shortest module to import each of its names from, and the name."""
-    found = pkgutil.walk_packages(bilink.__path__, "bilink.")
-    packages = [import_module(module.name) for module in found if module.ispkg]
+    settings = tomllib.loads((DOCS.parent / "pyproject.toml").read_text("utf-8"))
+    packages = sorted(settings["tool"]["setuptools"]["packages"], key="bilink".__eq__)
     names, seen = {}, set()
-    for package in [*packages, bilink]:
+    for package in map(import_module, packages):  # bilink last, for the names that are its own
         for name in sorted(getattr(package, "__all__", ()), key=str.lower):
             thing = getattr(package, name)
             if not inspect.ismodule(thing) and id(thing) not in seen:

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from bilink._checks import check_choice, check_count, check_memory, listing, check_seed
+from bilink._checks import check_choice, check_count, check_memory, check_seed, listing
 from bilink._compile import kernel
 from bilink._tasks import track
 from bilink.data import Bipartite
