@@ -2,20 +2,15 @@
 
 import doctest
 import importlib
-import pkgutil
 import re
 import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from layout import MODULES, ROOT
 
-import bilink
-
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-MODULES = [module.name for module in pkgutil.walk_packages(bilink.__path__, "bilink.")]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
