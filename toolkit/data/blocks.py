@@ -11,8 +11,9 @@ from scipy import sparse
 from bilink._checks import check_count, did_you_mean, listing
 from bilink._options import Refusal, Use
 from bilink.data.bipartite import Bipartite
-from bilink.data.dates import PERIODS, periods
+from bilink.data.dates import PERIODS, is_period, periods
 from bilink.data.labels import Array, Index, Series, factorize, locate, matching_columns
+from bilink.data.spells import agent_groups, event_ticks
 
 
 class Blocks(NamedTuple):
@@ -32,11 +33,8 @@ def event_times(data: Bipartite) -> "Series | None":
 
 
 def event_order(data: Bipartite) -> Array:
-    """The events' positions by time where there are times; within a day the given order stands."""
-    if (times := event_times(data)) is None:
-        return np.arange(data.shape[1])
-    days = times.dt.normalize() if times.dtype.kind == "M" else times
-    return np.argsort(days.ffill().bfill().to_numpy(), kind="stable")
+    """The events' positions in time order."""
+    return np.argsort(event_ticks(data.events, event_times(data)))
 
 
 def labelled_blocks(data: Bipartite, labels: Any, how: str) -> Blocks:
@@ -61,7 +59,7 @@ def event_blocks(data: Bipartite, within: Any) -> Blocks:
         attributes = data.event_attributes
         for column in matching_columns(attributes.columns, within):
             return labelled_blocks(data, attributes[column], f"one for each {column}")
-        if within not in PERIODS:
+        if not is_period(within):
             choices = [*PERIODS, *attributes]
             raise Refusal(
                 Use("within"),
@@ -98,9 +96,11 @@ def attendance(data: Bipartite, blocks: Blocks, given: Any = None) -> sparse.csr
     active = sparse.csr_array(parts, shape=(data.shape[0], len(blocks.labels)))
     active.sum_duplicates()
     active = active.astype(np.int32)
-    if given is not None:
+    if given is not None and active.nnz:
+        order, sizes = event_order(data), np.bincount(blocks.codes)
+        by_block = order[np.argsort(blocks.codes[order], kind="stable")]
+        middles = by_block[sizes.cumsum() - (sizes + 1) // 2]
         agent = np.repeat(np.arange(data.shape[0]), np.diff(active.indptr))
-        labels = data.agent_attributes[given] if isinstance(given, str) else pd.Series(given)
-        groups = pd.factorize(labels)[0][agent]
+        groups = agent_groups(data, given).at(agent, middles[active.indices], nearest=True)
         active.data = (1 + pd.factorize(groups)[0]).astype(np.int32)
     return active

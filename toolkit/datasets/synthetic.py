@@ -98,8 +98,9 @@ def parliament(
     Returns
     -------
     Votes
-        Members have a `party`, their last `coalition`, and how they were made to `switch`:
-        "never", "abruptly" or "after drifting". Votes have a time, a `bill` and a kind of `motion`.
+        Members have a `party` that changes over time, their last `coalition`, and how they were
+        made to `switch`: "never", "abruptly" or "after drifting". Votes have a time, a `bill` and
+        a kind of `motion`.
 
     Examples
     --------
@@ -157,7 +158,8 @@ def parliament(
         + (events - np.searchsorted(sitting, sitting)) * np.timedelta64(5, "m"),
         simulated=True,
     )
-    return Votes(data, matrix_spells(party, data, pd.Index(_PARTIES["party"])))
+    spells = matrix_spells(party, data, pd.Index(_PARTIES["party"]))
+    return Votes(data.with_spells(spells), spells)
 
 
 def _lasting(shape: tuple[int, int], rng: np.random.Generator) -> Array:
