@@ -82,13 +82,13 @@ def values(draws=1000):
 
 
 def sampling():
-    """Milliseconds a matrix. Curveball makes as many trades between draws as we do."""
+    """Milliseconds a matrix, drawn into one array. vegan makes as many trades as we do."""
     header("matrix; model; bilink; vegan's method; vegan; ratio")
     for name, data in (binary_matrices() | pollinators()).items():
         draws = 2000 if data.n_links < 1000 else 50
         for model, method, _ in models_of(data):
             fitted = bilink.fit(data, model)
-            run = partial(bilink.ensemble, fitted, lambda _: 0, draws, **ONE_THREAD)
+            run = partial(fitted.samples, draws)
             ours, thin = best_time(run, 2), 1
             if model == "fixed-degrees":
                 method, thin = "curveball", fitted._sampler.spacing

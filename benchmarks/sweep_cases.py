@@ -121,6 +121,7 @@ MODELS = {f"fit {model}": call(fitting, model) for model in bilink.MODELS} | {
     "Model.node_totals": lambda x: x.weighted_model.node_totals,
     "Model.cell_pvalues": lambda x: x.weighted_model.cell_pvalues,
     "Model.sample": lambda x: x.weighted_model.sample,
+    "Model.samples": lambda x: call(bilink.fit(x.links, "fixed-degrees").samples, 10),
 }
 
 

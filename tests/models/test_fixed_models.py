@@ -2,6 +2,7 @@
 
 import pickle
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
@@ -15,13 +16,17 @@ import bilink
 from bilink import Bipartite, compare_models, ensemble, fit
 
 
+def one_by_one_and_together(model):
+    return [model.sample(seed).matrix.toarray() for seed in range(1500)], model.samples(1500)
+
+
 @given(st.integers(0, 10**6), st.sampled_from([1, 3, 500]))
 def test_every_sample_has_the_totals(seed, heaviest):
     links = uneven_links(seed)
     cells = links * np.random.default_rng(seed).integers(1, heaviest + 1, links.shape)
     for name, kept, unit in ("fixed-degrees", links, None), ("fixed-totals", cells / 4, 0.25):
-        sample = fit(weighted(cells / 4), name, unit=unit).sample(seed).matrix.toarray()
-        for axis in 0, 1:
+        model = fit(weighted(cells / 4), name, unit=unit)
+        for sample, axis in product([model.sample(seed).matrix, *model.samples(2, seed)], (0, 1)):
             np.testing.assert_array_equal(sample.sum(axis=axis), kept.sum(axis=axis))
 
 
@@ -36,9 +41,10 @@ def test_every_sample_has_the_totals(seed, heaviest):
 )
 def test_all_matrices_with_the_degrees_are_equally_likely(cells):
     model, every = fit(Bipartite.from_matrix(cells), "fixed-degrees"), every_matrix(cells)
-    counts = Counter(model.sample(seed).matrix.toarray().tobytes() for seed in range(2000))
-    assert set(counts) == {matrix.tobytes() for matrix in every}
-    assert stats.chisquare(list(counts.values())).pvalue > 0.001
+    for drawn in one_by_one_and_together(model):
+        counts = Counter(matrix.tobytes() for matrix in drawn)
+        assert set(counts) == {matrix.tobytes() for matrix in every}
+        assert stats.chisquare(list(counts.values())).pvalue > 0.001
     np.testing.assert_allclose(model.link_probabilities(), every.mean(axis=0), atol=0.08)
 
 
@@ -80,13 +86,16 @@ def test_sparse_data_need_no_dense_table(monkeypatch):
         assert sample.multiply(cells).sum() < 100
 
 
-@pytest.mark.parametrize("cells", [[[2, 1, 0], [0, 1, 1]], [[5, 1, 0], [0, 3, 4]]])
+@pytest.mark.parametrize(
+    "cells", [[[2, 1, 0], [0, 1, 1]], [[5, 1, 0], [0, 3, 4]], [[1, 2, 50], [1, 0, 60]]]
+)
 def test_tables_come_with_the_chance_of_random_pairing(cells):
     model, law = fit(weighted(cells), "fixed-totals"), stats.random_table(*margins(cells))
-    counts = Counter(tuple(model.sample(seed).matrix.toarray().ravel()) for seed in range(1500))
-    chances = np.array([law.pmf(np.reshape(table, (2, 3))) for table in counts])
-    assert chances.sum() > 0.99
-    assert stats.chisquare(list(counts.values()), 1500 * chances / chances.sum()).pvalue > 0.001
+    for drawn in one_by_one_and_together(model):
+        tables, counts = np.unique(drawn, axis=0, return_counts=True)
+        chances = law.pmf(tables)
+        assert chances.sum() > 0.99
+        assert stats.chisquare(counts, 1500 * chances / chances.sum()).pvalue > 0.001
 
 
 def margins(cells):

@@ -14,8 +14,7 @@ DRAWS = 1500
 
 
 def draws_of(model):
-    rng = np.random.default_rng(0)
-    return np.array([model.sample(rng).matrix.toarray() for _ in range(DRAWS)])
+    return model.samples(DRAWS)
 
 
 def assert_means(draws, mean, variance):

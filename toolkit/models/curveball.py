@@ -22,6 +22,8 @@ _MOST_TRADES_PER_PAIR = 20  # ends a pilot that waits on rough chances, as a tin
 _NOISE = 3.0  # standard deviations
 _TRADE_OVERHEAD = 30  # the fixed cost of a trade, in links
 
+Lists = tuple[Integers, Integers, int, Integers, Integers]
+
 
 class Curveball:
     """A chain that starts at the data, and knows how long it takes to forget them.
@@ -53,14 +55,23 @@ class Curveball:
 
     def draws(self, rngs: Iterable[np.random.Generator]) -> Iterator[csr_array]:
         """One chain from the data, with a matrix for each generator."""
-        partners, trades = self.partners.copy(), self.burn_in
-        ones = np.ones(len(partners), np.int8)
+        chain, ones = None, np.ones(len(self.partners), np.int8)
         for rng in rngs:
-            trade(self.starts, partners, self.n_partners, *self.traders, trades, rng)
-            trades = self.spacing
-            lists = transpose(self.starts, partners, self.n_partners)
+            chain = chain or self.started(rng)
+            trade(*chain, self.spacing, rng)
+            lists = transpose(*chain[:3])
             starts, events = lists if self.transposed else transpose(*lists, self.shape[0])
             yield csr_array((ones, events, starts), shape=self.shape)
+
+    def fill(self, out: Integers, rng: np.random.Generator) -> None:
+        """Put one chain's draws into a zeroed array of [draw, agent, event]."""
+        _fill(*self.started(rng), self.spacing, rng, out.swapaxes(1, 1 + self.transposed))
+
+    def started(self, rng: np.random.Generator) -> Lists:
+        """The first arguments of `trade` for a new chain, whose first draw is `spacing` away."""
+        lists = self.starts, self.partners.copy(), self.n_partners, *self.traders
+        trade(*lists, self.burn_in - self.spacing, rng)
+        return lists
 
     def _half_life(self, row_class: Integers, partner_class: Integers, link: Floats) -> float:
         """The trades in which a pilot's slowest degree, on either layer, halves its memory.
@@ -141,6 +152,24 @@ def trade(
             few[at], pool[pick] = pool[pick], pool[pooled]
         for at in range(pooled):
             many[shared + at] = pool[at]
+
+
+@kernel
+def _fill(
+    starts: Integers,
+    partners: Integers,
+    n_partners: int,
+    firsts: Integers,
+    seconds: Integers,
+    spacing: int,
+    rng: np.random.Generator,
+    out: Integers,
+) -> None:
+    for draw in range(len(out)):
+        trade(starts, partners, n_partners, firsts, seconds, spacing, rng)
+        for row in range(len(starts) - 1):
+            for link in range(starts[row], starts[row + 1]):
+                out[draw, row, partners[link]] = 1
 
 
 @kernel

@@ -17,7 +17,7 @@ from bilink.models.laws import Links, Solution, Values
 from bilink.models.totals import Totals
 
 MOST_UNITS = 2_000_000_000  # beyond this, differences of log-factorials keep under five digits
-_SHUFFLED_UNITS_PER_CELL = 1
+_DEALT_UNITS_PER_CELL = 12  # up to here, dealing units one by one beats Patefield's algorithm
 
 
 def fixed_degrees(totals: Totals) -> Solution:
@@ -71,32 +71,61 @@ class Pairing:
     """Independent tables with the data's totals: each agent's units are paired with the events'."""
 
     def __init__(self, matrix: csr_array, grid: Grid, law: Links) -> None:
-        self.matrix, (n, m) = matrix, matrix.shape
-        self.totals = [matrix.sum(axis=axis).astype(np.int64) for axis in (1, 0)]
-        total = int(self.totals[0].sum())
-        self.shuffled = total <= _SHUFFLED_UNITS_PER_CELL * n * m
+        self.shape = n, m = matrix.shape
+        self.agents, self.events = (matrix.sum(axis=axis).astype(np.int64) for axis in (1, 0))
+        self.total = int(self.agents.sum())
         check_memory(
-            f"A sample of {total:,} units in {n:,} x {m:,} cells",
-            32 * (total if self.shuffled else n * m),
+            f"A sample of {self.total:,} units in {n:,} x {m:,} cells",
+            32 * min(self.total, 2 * n * m),
             "Keep fewer nodes with data.select().",
         )
 
     def draws(self, rngs: Iterable[np.random.Generator]) -> Iterator[csr_array]:
         """A matrix for each generator."""
-        from scipy.stats import random_table
-
-        shape = self.matrix.shape
         for rng in rngs:
-            if min(shape) == 1:  # SciPy's Patefield sampler gives negative cells for a lone line
-                yield self.matrix
-            elif self.shuffled:  # in time and memory that follow the units, not the cells
-                events = rng.permutation(np.repeat(np.arange(shape[1]), self.totals[1]))
-                starts = np.append(0, self.totals[0].cumsum())
-                matrix = csr_array((np.ones(len(events)), events, starts), shape=shape)
+            if self.total < math.prod(self.shape):  # memory follows the units, not the cells
+                units = np.ones(self.total), rng.permutation(self._units())
+                matrix = csr_array((*units, np.append(0, self.agents.cumsum())), shape=self.shape)
                 matrix.sum_duplicates()
-                yield matrix
             else:
-                yield csr_array(random_table.rvs(*self.totals, random_state=rng).astype(float))
+                self.fill(cells := np.zeros((1, *self.shape)), rng)
+                matrix = csr_array(cells[0])
+            yield matrix
+
+    def fill(self, out: Floats, rng: np.random.Generator) -> None:
+        """Put draws into a zeroed array of [draw, agent, event]."""
+        if min(self.shape) == 1:  # SciPy's Patefield sampler gives a lone line negative cells
+            out[:] = np.minimum.outer(self.agents, self.events)
+        elif self.total <= _DEALT_UNITS_PER_CELL * math.prod(self.shape):
+            _deal(self._units(), self.agents, self.events, rng, out)
+        else:
+            from scipy.stats import random_table
+
+            out[:] = random_table.rvs(self.agents, self.events, size=len(out), random_state=rng)
+
+    def _units(self) -> Integers:
+        return np.arange(len(self.events), dtype=np.uint32).repeat(self.events)
+
+
+@kernel
+def _deal(
+    units: Integers, agents: Integers, events: Integers, rng: np.random.Generator, out: Floats
+) -> None:
+    """Deal the events' units to the agents at random. The largest takes what is left."""
+    largest = agents.argmax()
+    for draw in range(len(out)):
+        undealt, rest = len(units), out[draw, largest]
+        for event in range(len(events)):
+            rest[event] = events[event]
+        for agent in range(len(agents)):
+            row = out[draw, agent]
+            for _ in range(0 if agent == largest else agents[agent]):
+                pick = np.uint64(np.int64(rng.random() * undealt))
+                undealt -= 1
+                unit = units[pick]
+                units[pick], units[undealt] = units[undealt], unit
+                row[unit] += 1
+                rest[unit] -= 1
 
 
 @kernel

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from bilink._checks import check_choice, check_memory, check_seed
+from bilink._checks import check_choice, check_count, check_memory, check_seed
 from bilink.data import Bipartite
 from bilink.data.provenance import mark_simulated
 from bilink.models.catalogue import MODELS
@@ -332,6 +333,46 @@ class Model:
         if not isinstance(seed, np.random.SeedSequence | np.random.Generator):
             check_seed(seed)
         return self._labelled(next(self._draws([seed])))
+
+    def samples(self, draws: int, seed: int | None = 0) -> NDArray[Any]:
+        """Draw many matrices into one array, which for small data is far quicker than `sample`.
+
+        Parameters
+        ----------
+        draws : int
+            How many matrices.
+        seed : int or None
+            The seed of the draws; None for fresh ones.
+
+        Returns
+        -------
+        numpy.ndarray
+            Draws by agents by events, with cells coded as in `Bipartite.matrix`.
+
+        Examples
+        --------
+        >>> import bilink
+        >>> drawn = bilink.fit(bilink.datasets.davis(), "fixed-degrees").samples(500)
+        >>> drawn.shape, set(drawn[:, 0].sum(axis=1).tolist())
+        ((500, 18, 14), {8})
+        """
+        check_count("draws", draws)
+        check_seed(seed)
+        (n, m), dtype = self.shape, self._labels.matrix.dtype
+        check_memory(
+            f"{draws:,} dense tables of {n:,} agents x {m:,} events",
+            int(draws) * n * m * dtype.itemsize,
+            "Ask for fewer, or use sample() or bilink.ensemble, which hold one at a time.",
+        )
+        out, rng = np.zeros((draws, n, m), dtype), np.random.default_rng(seed)
+        if self._sampler:
+            self._sampler.fill(out, rng)
+        else:
+            for cells in out:
+                draw_matrix(self._grid, self._law, rng).toarray(out=cells)
+        if self.unit not in (None, 1):
+            out *= self.unit
+        return out
 
     def _draws(self, seeds: Iterable[Seed]) -> Iterator[csr_array]:
         """Unlabelled samples. Under "fixed-degrees" they follow one chain, well spaced."""

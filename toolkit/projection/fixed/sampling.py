@@ -63,8 +63,7 @@ def overlap_blocks(chain: Curveball, draws: int, rng: np.random.Generator) -> It
     n_pairs = count_pairs(n_agents)
     runs, size = Tile.spanning(0, n_pairs, n_agents).runs, max(1, _BLOCK // n_pairs)
     words = np.empty((n_agents, -(-n_events // 64)), np.uint64)
-    lists = chain.starts, chain.partners.copy(), chain.n_partners, *chain.traders
-    trade(*lists, chain.burn_in - chain.spacing, rng)
+    lists = chain.started(rng)
     for start in range(0, draws, size):
         block = np.zeros((min(size, draws - start), n_pairs), np.int32)
         _sample(*lists, chain.spacing, rng, chain.transposed, words, runs, block)
