@@ -67,7 +67,6 @@ def attempts(folder):
         ],
         "data.select": [
             partial(bilink.project, typed, "direct"),
-            partial(bilink.project, typed, "typed-bicm-present"),
             partial(bilink.fit, weighted, "biwcm-continuous"),
             partial(bilink.reconstruct, *totals, n_links=10 * N),
             partial(widgets.MatrixView, binary),

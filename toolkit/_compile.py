@@ -7,6 +7,8 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_REORDER = {"reassoc", "contract", "nsz"}
+
 
 def _compiled(function: Function, **options: object) -> Function:
     njit: Any = numba.njit
@@ -28,4 +30,12 @@ def vector_kernel(function: Function) -> Function:
     Call it from Python only. Inside another kernel its last digit would depend on whether the
     code was just compiled or came from the cache, and so differ between the workers of a cluster.
     """
-    return _compiled(function, fastmath={"reassoc", "contract", "nsz"})
+    return _compiled(function, fastmath=_REORDER)
+
+
+def inlined_kernel(function: Function) -> Function:
+    """A `vector_kernel` for use inside a kernel that Python calls, or inside another like itself.
+
+    It is copied into its caller, so there is only one version of it whatever the cache holds.
+    """
+    return _compiled(function, fastmath=_REORDER, forceinline=True)

@@ -5,10 +5,10 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import partial
+from functools import cache, partial
 from threading import Lock
 from time import monotonic
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
@@ -36,7 +36,10 @@ def report_progress(listener: Listener) -> Iterator[None]:
 
 
 def track(steps: Iterable[Result], total: int, label: str, progress: bool) -> Iterator[Result]:
-    """Pass `steps` through, showing a bar once they have taken more than a second."""
+    """Pass `steps` through, showing a bar once they have taken more than a second.
+
+    A bar needs a terminal or a notebook: a log gets none.
+    """
     listener = _listener.get()
     if listener is not None:
         for done, step in enumerate(steps, 1):
@@ -50,7 +53,9 @@ def track(steps: Iterable[Result], total: int, label: str, progress: bool) -> It
         if progress and done < total and monotonic() > start + 1:
             from tqdm.auto import tqdm
 
-            yield from tqdm(remaining, desc=label, total=total, initial=done, leave=False)
+            yield from tqdm(
+                remaining, desc=label, total=total, initial=done, leave=False, disable=None
+            )
 
 
 def run_tasks(
@@ -87,16 +92,22 @@ def _itself(value: Result) -> Result:
 _blas_lock, _blas_limit, _blas_users = Lock(), ExitStack(), set[object]()
 
 
+@cache
+def _blas() -> Any:
+    """Finding the libraries takes milliseconds."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """BLAS threads on top of ours are many times slower. The limit is the whole process's, so the
     first of several concurrent callers sets it and the last lifts it."""
-    from threadpoolctl import threadpool_limits
-
     user = object()
     with _blas_lock:
         if not _blas_users:
-            _blas_limit.enter_context(threadpool_limits(1, "blas"))
+            _blas_limit.enter_context(_blas().limit(limits=1))
         _blas_users.add(user)
     try:
         yield

@@ -27,7 +27,7 @@ def test_holm_by_its_definition(p):
 @given(families, st.sampled_from(["bh", "by"]), st.sampled_from([0.02, 0.05, 0.5]))
 def test_histogram_cutoff_covers_every_kept_test(p, correction, alpha):
     log10_p = np.log10(np.maximum(p, 1e-300))
-    histogram = StepUpHistogram(len(p), alpha, correction)
+    histogram = StepUpHistogram(len(p), max(sum(v <= alpha for v in p), 1), alpha, correction)
     cutoff = histogram.cutoff(histogram.count(log10_p[log10_p <= histogram.last_step + 1e-11]))
     assert (log10_p[false_discovery_control(p, method=correction) <= alpha] <= cutoff + 1e-11).all()
 

@@ -33,7 +33,7 @@ def test_both_tails_at_every_count(seed):
     mass = log_masses(np.repeat(chances, repeats))
     tails = np.logaddexp.accumulate(mass[::-1])[::-1], np.logaddexp.accumulate(mass)
     for lower, wanted in enumerate(tails):
-        found = [log_tail(chances, repeats, y, bool(lower)) for y in range(len(mass))]
+        found = [log_tail(chances.copy(), repeats * 1.0, y, bool(lower)) for y in range(len(mass))]
         np.testing.assert_allclose(found, wanted, rtol=1e-12, atol=1e-10)
 
 
@@ -41,7 +41,7 @@ def test_both_tails_at_every_count(seed):
 def test_many_trials(n, p):
     counts = np.minimum(n, n * p + np.array([-9, -1, 0, 1, 5, 25]) * (n * p * (1 - p)) ** 0.5)
     for y in counts.astype(int):
-        found = log_tail(np.array([p]), np.array([n]), y, False)
+        found = log_tail(np.array([p]), np.array([n], float), y, False)
         assert found == pytest.approx(binom.logsf(y - 1, n, p), abs=1e-9)
 
 

@@ -67,14 +67,17 @@ def test_a_worker_may_die(client, monkeypatch):
     pd.testing.assert_frame_equal(found, project(data, **question).edges, check_exact=True)
 
 
-def test_a_bar_shows_on_long_work_only(capsys, monkeypatch):
-    assert list(_tasks.track("abc", 3, "Short", True)) == list("abc")
+def test_a_bar_shows_on_long_work_only_and_never_in_a_log(capsys, monkeypatch):
     ticks = iter(range(0, 1000, 2))
-    monkeypatch.setattr(_tasks, "monotonic", lambda: next(ticks))
-    assert list(_tasks.track("abc", 3, "Quiet", False)) == list("abc")
-    assert list(_tasks.track("abc", 3, "Long", True)) == list("abc")
+    with monkeypatch.context() as slow:
+        slow.setattr(_tasks, "monotonic", lambda: next(ticks))
+        assert list(_tasks.track("abc", 3, "Logged", True)) == list("abc")
+        monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+        assert list(_tasks.track("abc", 3, "Quiet", False)) == list("abc")
+        assert list(_tasks.track("abc", 3, "Long", True)) == list("abc")
+    assert list(_tasks.track("abc", 3, "Short", True)) == list("abc")
     shown = capsys.readouterr().err
-    assert "Long" in shown and "Short" not in shown and "Quiet" not in shown
+    assert "Long" in shown and not any(label in shown for label in ("Short", "Quiet", "Logged"))
 
 
 def test_an_interrupt_leaves_the_remaining_tasks_undone():
@@ -107,8 +110,8 @@ def test_compiled_code_is_cached_outside_a_read_only_install(tmp_path, home_is_w
     if not home_is_writable:
         (tmp_path / "cache").touch()
     script = (
-        "import bilink; from bilink.projection.mixture import _fill;"
-        "print(bilink.overlap_pvalue(1, 4, 1, 1), len(_fill.stats.cache_hits), bilink.__file__)"
+        "import bilink; from bilink.projection.mixture import fill_tails as fill;"
+        "print(bilink.overlap_pvalue(1, 4, 1, 1), len(fill.stats.cache_hits), bilink.__file__)"
     )
     environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": ""}
     for hits in (0, 1) if home_is_writable else (0,):

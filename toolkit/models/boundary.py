@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from bilink.models.grid import Floats, Grid, Mask
+from bilink._compile import kernel
+from bilink.models.grid import Columns, Floats, Grid, Integers, Mask
 
-_ARROWS_FOLLOWED = 4
+_SWEEPS = 3
 
 
 def forced_links(grid: Grid, degrees: Floats) -> tuple[Mask, Mask]:
@@ -49,7 +50,11 @@ def stuck_cells(grid: Grid, can_rise: Mask, can_fall: Mask) -> Mask:
     from scipy.sparse.csgraph import connected_components
 
     hub = int(np.minimum(grid.totals(can_rise), grid.totals(can_fall)).argmax())
-    core = _reached(grid, hub, can_rise, can_fall) & _reached(grid, hub, can_fall, can_rise)
+    after, before = np.zeros((2, grid.targets.shape[1]), bool)
+    after[hub] = before[hub] = True
+    _reach(grid.starts, grid.columns, can_rise.ravel(), can_fall.ravel(), after)
+    _reach(grid.starts, grid.columns, can_fall.ravel(), can_rise.ravel(), before)
+    core = after & before
     node = np.where(core, hub, np.arange(len(core)))
     outside = ~np.logical_and(*grid.spread(core))
     rising, falling = (grid.ends(np.flatnonzero(can & outside)) for can in (can_rise, can_fall))
@@ -60,10 +65,23 @@ def stuck_cells(grid: Grid, can_rise: Mask, can_fall: Mask) -> Mask:
     return stuck
 
 
-def _reached(grid: Grid, start: int, to_events: Mask, to_agents: Mask) -> Mask:
-    """The nodes within a few arrows of one."""
-    reached: Mask = np.arange(grid.targets.shape[1]) == start
-    for _ in range(_ARROWS_FOLLOWED):
-        agents, events = grid.spread(reached)
-        reached |= grid.totals((to_events & agents) | (to_agents & events)) > 0
-    return reached
+@kernel
+def _reach(
+    starts: Integers, columns: Columns | None, to_events: Mask, to_agents: Mask, reached: Mask
+) -> None:
+    """Mark nodes that arrows lead to from the marked ones: most of them, in a few sweeps."""
+    rows = len(starts) - 1
+    events, followed = reached[rows:], np.zeros(rows, np.bool_)
+    for step in range(_SWEEPS * rows):
+        i = step % rows
+        if followed[i]:
+            continue
+        out, back = to_events[starts[i] : starts[i + 1]], to_agents[starts[i] : starts[i + 1]]
+        first, is_reached = np.uint64(starts[i]), reached[i]
+        for c in range(len(out)):
+            t = np.uint64(c) if columns is None else columns[first + np.uint64(c)]
+            is_reached |= back[c] & events[t]
+        reached[i] = followed[i] = is_reached
+        for c in range(len(out) if is_reached else 0):
+            t = np.uint64(c) if columns is None else columns[first + np.uint64(c)]
+            events[t] |= out[c]

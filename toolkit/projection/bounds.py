@@ -31,6 +31,13 @@ def near_mean(excess: float, mean: float, variance: float, limit: float) -> bool
 
 
 @kernel
+def settled_excess(mean: float, variance: float, limit: float) -> float:
+    """An excess below which `near_mean` holds."""
+    reachable = (1 - _MARGIN) * variance * variance / max(mean - variance, 1e-300)
+    return min(reachable, math.sqrt(max(limit, 0.0) * variance))
+
+
+@kernel
 def tail_above(excess: float, variance: float, chance: float, log_cutoff: float) -> bool:
     """Is log P(Y >= mean + excess) certainly above a cutoff, itself below `MEDIAN_CUTOFF`?"""
     if excess <= 0:

@@ -66,12 +66,15 @@ def penalty(n_tests: int, correction: str) -> float:
 
 
 class StepUpHistogram:
-    """Counts of p-values in fine bins, which bound a step-up cutoff in constant memory."""
+    """Counts of p-values in fine bins, which bound a step-up cutoff in constant memory.
 
-    def __init__(self, n_tests: int, alpha: float, correction: str) -> None:
+    Of the `n_tests`, no more than `most` are at or below alpha.
+    """
+
+    def __init__(self, n_tests: int, most: int, alpha: float, correction: str) -> None:
         self.first_step = math.log10(alpha / penalty(n_tests, correction))
-        self.last_step = self.first_step + math.log10(n_tests)
-        self.n_bins = math.ceil(math.log10(n_tests) * _BINS_PER_DECADE) + 1
+        self.last_step = self.first_step + math.log10(most)
+        self.n_bins = math.ceil(math.log10(most) * _BINS_PER_DECADE) + 1
 
     def count(self, log10_p: Floats) -> Positions:
         """Bin 0 ends at the last step, and the last bin holds all below the first."""

@@ -1,5 +1,6 @@
 """Exact counts of the events at which two agents' links agree or oppose."""
 
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -23,30 +24,50 @@ class Overlap:
     """Counts by popcounts over packed bits where data are dense, and by index where sparse."""
 
     def __init__(self, matrix: sparse.csr_array, relation: Relation) -> None:
-        used = relation.any(axis=1)
-        left, right = np.eye(len(relation), dtype=bool)[used], relation[used]
+        self.matrix, self.relation = matrix, relation
         n_agents, n_events = matrix.shape
-        n_words = len(left) * n_events / 64
-        mean_count = (
-            np.square(np.bincount(matrix.indices), dtype=float).sum() / max(n_agents, 1) ** 2
-        )
-        n_cells = n_agents * n_words
-        self.packed = n_cells < SMALL_TABLE or (
-            n_cells < 4 * matrix.nnz and n_words < WORDS_PER_SPARSE_STEP * mean_count
-        )
-        self.nanoseconds = float(n_words if self.packed else 2 * mean_count)
-        self.arrays: tuple[NDArray[Any], ...]
-        if self.packed:
-            self.arrays = pack(matrix, left), np.ascontiguousarray(pack(matrix, right).T)
-        else:
-            by_agent, by_event = _stack(matrix, left), _stack(matrix, right).tocsc()
-            self.arrays = by_agent.indptr, by_agent.indices, by_event.indptr, by_event.indices
+        self.n_words = relation.any(axis=1).sum() * n_events / 64
+        n_cells = n_agents * self.n_words
+        self.packed = n_cells < SMALL_TABLE
+        mean_count = (matrix.nnz / max(n_agents, 1)) ** 2 / max(n_events, 1)  # at least
+        if not self.packed and n_cells < 4 * matrix.nnz:
+            mean_count = np.square(np.bincount(matrix.indices) / n_agents).sum()
+            self.packed = self.n_words < WORDS_PER_SPARSE_STEP * mean_count
+        self.nanoseconds = float(self.n_words if self.packed else 2 * mean_count)
 
     def __call__(self, tile: Tile) -> Counts:
-        out = np.zeros(tile.size, dtype=np.int32)
-        add: Any = add_packed_counts if self.packed else _add_sparse_counts
-        add(tile.runs, out, *self.arrays)
+        out, cells = tile.full(0, np.int32), self.matrix
+        if self.packed:
+            add_packed_counts(tile.runs, out, *self._words)
+        elif len(tile.runs) == tile.size:
+            _count_listed(tile.runs, out, cells.indptr, cells.indices, cells.data, self.relation)
+        else:
+            _add_sparse_counts(tile.runs, out, *self._indices)
         return out
+
+    @cached_property
+    def _words(self) -> tuple[Words, Words]:
+        return pack_sides(self.matrix, self.relation)
+
+    @cached_property
+    def _indices(self) -> tuple[Counts, Counts, Counts, Counts]:
+        left, right = (_stack(self.matrix, layers) for layers in _sides(self.relation))
+        by_event = right.tocsc()
+        return left.indptr, left.indices, by_event.indptr, by_event.indices
+
+
+def _sides(relation: Relation) -> tuple[Relation, Relation]:
+    """The layers in which the first agent and the second must both have a link."""
+    used = relation.any(axis=1)
+    return np.eye(len(relation), dtype=bool)[used], relation[used]
+
+
+def pack_sides(matrix: sparse.csr_array, relation: Relation) -> tuple[Words, Words]:
+    """The words that `add_packed_counts` takes."""
+    left, right = _sides(relation)
+    words = pack(matrix, left)
+    others = words if np.array_equal(left, right) else pack(matrix, right)
+    return words, np.ascontiguousarray(others.T)
 
 
 def layer(matrix: sparse.csr_array, types: NDArray[np.bool_]) -> sparse.csr_array:
@@ -124,3 +145,28 @@ def _add_sparse_counts(
             for j in others[np.searchsorted(others, start) : np.searchsorted(others, stop)]:
                 out[at + j - start] += 1
         at += stop - start
+
+
+@kernel
+def _count_listed(
+    runs: Positions,
+    out: Counts,
+    starts: Counts,
+    events: Counts,
+    codes: NDArray[np.int8],
+    relation: Relation,
+) -> None:
+    """Each run is one pair. The events of the less busy agent are looked up among the other's."""
+    for pair in range(len(runs)):
+        i, j = runs[pair, 0], runs[pair, 1]
+        swapped = starts[i + 1] - starts[i] > starts[j + 1] - starts[j]
+        few, many = (j, i) if swapped else (i, j)
+        at, end = np.int64(starts[many]), starts[many + 1]
+        for link in range(starts[few], starts[few + 1]):
+            stride = 1
+            while at < end and events[at] < events[link]:  # in strides that double while they fit
+                fits = at + stride < end and events[at + stride] < events[link]
+                at, stride = (at + stride, 2 * stride) if fits else (at + 1, 1)
+            if at < end and events[at] == events[link]:
+                a, b = codes[link] - 1, codes[at] - 1
+                out[pair] += relation[b, a] if swapped else relation[a, b]

@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bilink._compile import kernel
 from bilink.data import Bipartite
 from bilink.data.attributes import name_column
-from bilink.projection.counts import Words, pack, popcount
+from bilink.projection.counts import Overlap, layer
 from bilink.projection.family import Family
-from bilink.projection.tiles import Counts, Positions
+from bilink.projection.tiles import Positions, Tile
 
 Ends = tuple[Positions, Positions]
 
@@ -51,28 +50,5 @@ def describe_ties(family: Family, ends: Ends, tests: pd.DataFrame) -> pd.DataFra
 
 
 def _shared_events(data: Bipartite, ends: Ends) -> Positions:
-    matrix, shared = data.matrix, np.zeros(len(ends[0]), dtype=np.int64)
-    if data.shape[0] * data.shape[1] < 64 * matrix.nnz:  # then bits take less room than indices
-        _count_bits(pack(matrix, np.ones((1, len(data.types)), bool)), *ends, shared)
-    else:
-        _count_indices(matrix.indptr, matrix.indices, *ends, shared)
-    return shared
-
-
-@kernel
-def _count_bits(words: Words, first: Positions, second: Positions, out: Positions) -> None:
-    for pair in range(len(out)):
-        for w in range(words.shape[1]):
-            out[pair] += np.int64(popcount(words[first[pair], w] & words[second[pair], w]))
-
-
-@kernel
-def _count_indices(
-    starts: Counts, events: Counts, first: Positions, second: Positions, out: Positions
-) -> None:
-    for pair in range(len(out)):
-        a, b = starts[first[pair]], starts[second[pair]]
-        while a < starts[first[pair] + 1] and b < starts[second[pair] + 1]:
-            left, right = events[a], events[b]
-            out[pair] += left == right
-            a, b = a + (left <= right), b + (right <= left)
+    overlap = Overlap(layer(data.matrix, np.ones(len(data.types), bool)), np.ones((1, 1), bool))
+    return overlap(Tile.listing(*ends, data.shape[0])).astype(np.int64)

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-import ctypes
 import inspect
-import platform
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any, TypeVar
 
 from bilink._tasks import run_tasks
 from bilink.data import Bipartite
+from bilink.projection.buffers import Buffers
 from bilink.projection.null import Settings
 from bilink.projection.nulls import NULLS, choose_null
+from bilink.projection.searches import AllPairs, narrow_search
 from bilink.projection.signs import Opposing, Signs, read_signs
-from bilink.projection.tiles import Test, Tile, count_pairs
+from bilink.projection.tiles import Search, Test, Tile, count_pairs
 
 Result = TypeVar("Result")
 Tests = dict[int, Test]
 
 MAX_TILE_PAIRS = 1 << 17
 TILE_NANOSECONDS = 1e8
+TASK_NANOSECONDS = 5e8  # at worst: most pairs take a small part of their test's `nanoseconds`
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,34 +77,47 @@ class Family:
         return null.build(self.data, self.signs, **running, **self.settings)
 
     def map_tiles(
-        self, function: Callable[[Tests, Tile], Result], tests: Tests, n_jobs: int, progress: bool
+        self,
+        function: Callable[[Tests, Iterator[Tile]], Result],
+        tests: Tests,
+        n_jobs: int,
+        progress: bool,
+        cutoff: float = 0.0,
     ) -> Iterator[Result]:
-        """`function(tests, tile)` for tiles that cover all pairs, in order."""
+        """`function(some tests, some tiles)`, until each test has met every pair whose log10 p
+        can be as low as `cutoff`."""
+        plans: list[tuple[Search, Tests]] = []
+        walking: Tests = {}
+        for sign, test in tests.items():
+            if search := narrow_search(self.data.matrix, test, self.signs[sign].lower, cutoff):
+                plans.append((search, {sign: test}))
+            else:
+                walking[sign] = test
+        if walking:
+            plans.append((self._all_pairs(walking), walking))
+        tasks = [
+            (plan, start, stop)
+            for plan, (search, _) in enumerate(plans)
+            for start, stop in pairwise(search.cuts.tolist())
+        ]
+        run = partial(_run_task, function, plans, Buffers())
+        return run_tasks(run, tasks, label="Testing pairs", n_jobs=n_jobs, progress=progress)
+
+    def _all_pairs(self, tests: Tests) -> Search:
+        n_agents = self.data.shape[0]
         nanoseconds = 1 + sum(test.nanoseconds for test in tests.values())
         size = max(1, min(MAX_TILE_PAIRS, int(TILE_NANOSECONDS / nanoseconds)))
-        rows = max((test.least_rows for test in tests.values()), default=0)
-        size = max(size, rows * self.data.shape[0])
-        task = partial(_on_tile, function, tests, self.data.shape[0], size)
-        starts = range(0, self.n_pairs, size)
-        return run_tasks(task, starts, label="Testing pairs", n_jobs=n_jobs, progress=progress)
+        size = max(size, n_agents * max(test.least_rows for test in tests.values()))
+        return AllPairs(n_agents, size, int(TASK_NANOSECONDS / (size * nanoseconds)))
 
 
-def _on_tile(
-    function: Callable[[Tests, Tile], Result], tests: Tests, n_agents: int, size: int, start: int
+def _run_task(
+    function: Callable[[Tests, Iterator[Tile]], Result],
+    plans: list[tuple[Search, Tests]],
+    buffers: Buffers,
+    task: tuple[int, int, int],
 ) -> Result:
-    if start:
-        _reuse_freed_memory()
-    return function(tests, Tile.spanning(start, min(start + size, count_pairs(n_agents)), n_agents))
-
-
-@cache
-def _reuse_freed_memory() -> None:
-    """Stop glibc from returning each tile's memory to the system, only to fault it in again.
-
-    That can take several times as long as the tests. The thresholds are those that glibc reaches
-    by itself once it has freed a large block, except in Dask's workers.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold, mallopt = -1, -3, ctypes.CDLL(None).mallopt
-        mallopt(mmap_threshold, 32 << 20)
-        mallopt(trim_threshold, 64 << 20)
+    plan, start, stop = task
+    search, tests = plans[plan]
+    tiles = (Tile(tile.runs, tile.pairs, tile.size, buffers) for tile in search.tiles(start, stop))
+    return function(tests, tiles)

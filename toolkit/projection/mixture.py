@@ -46,7 +46,8 @@ def overlap_pvalue(
     if (np.maximum(size_i, size_j) > total).any():
         raise ValueError("n_i and n_j cannot exceed n_events.")
     table = log_factorials(total.max(initial=0))
-    _, result = mixture_tails(count, total, size_i, size_j, chance.flatten(), table, 0.0)
+    expected, result = np.empty((2, len(count)))
+    fill_tails(count, total, size_i, size_j, chance.flatten(), table, False, 0.0, expected, result)
     result = (result if log10 else 10**result).reshape(chance.shape)
     return result if result.ndim else float(result)
 
@@ -60,45 +61,40 @@ def log_factorials(n_events: int) -> Floats:
     return np.asarray(gammaln(np.arange(n_events + 1) + 1.0))
 
 
-def mixture_tails(
-    observed: Counts,
-    n_events: Counts,
-    n_i: Counts,
-    n_j: Counts,
-    chance: Floats,
-    log_factorial: Floats,
-    cutoff: float,
-) -> tuple[Floats, Floats]:
-    """Elementwise means and log10 tails; a tail proved above `cutoff` may be given as 0."""
-    expected, log10_p = np.empty((2, len(observed)))
-    _fill(observed, n_events, n_i, n_j, chance, log_factorial, cutoff / LOG10_E, expected, log10_p)
-    return expected, log10_p
-
-
 @kernel
-def _fill(
+def fill_tails(
     observed: Counts,
     n_events: Counts,
     n_i: Counts,
     n_j: Counts,
     chance: Floats,
     log_factorial: Floats,
-    log_cutoff: float,
+    lower: bool,
+    cutoff: float,
     expected: Floats,
     log10_p: Floats,
 ) -> None:
+    """Elementwise means and log10 tails; a tail proved above `cutoff` may be given as 0.
+
+    A `lower` tail takes a chance of 1: few events shared with j are many shared with the rest.
+    """
+    log_cutoff = cutoff / LOG10_E
     screened = log_cutoff < MEDIAN_CUTOFF
     limit = squared_score_limit(log_cutoff, len(log_factorial))
     for k in range(len(observed)):  # no branches, so that it vectorises
         a, b, n = np.float64(n_i[k]), np.float64(n_j[k]), np.float64(n_events[k])
+        expected[k] = a * b * chance[k] / max(n, 1.0)
+        y, b = (a - observed[k], n - b) if lower else (np.float64(observed[k]), b)
         mean = a * b * chance[k] / max(n, 1.0)
         variance = mean * (1 - mean + (a - 1) * (b - 1) * chance[k] / max(n - 1, 1.0))
-        settled = screened & near_mean(observed[k] - mean, mean, variance, limit)
-        expected[k] = mean
-        log10_p[k] = 0.0 if settled | (observed[k] == 0) else 1.0
+        settled = screened & near_mean(y - mean, mean, variance, limit)
+        log10_p[k] = 0.0 if settled | (y <= 0) else 1.0
     for k in range(len(observed)):
         if log10_p[k] != 0:
-            tail = _log_tail(observed[k], n_events[k], n_i[k], n_j[k], chance[k], log_factorial)
+            count, size = np.int64(observed[k]), np.int64(n_j[k])
+            if lower:
+                count, size = n_i[k] - count, n_events[k] - size
+            tail = _log_tail(count, n_events[k], n_i[k], size, chance[k], log_factorial)
             log10_p[k] = LOG10_E * tail
 
 

@@ -1,6 +1,6 @@
 """The two ways into the pipeline: `project` keeps the links, `pair_tests` every p-value."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -137,19 +137,20 @@ def pair_tests(
     check_memory(f"The results of {size:,} tests", 20 * size, _USE_PROJECT)
     arrays: list[NDArray[Any]] = [np.empty(shape, np.int32), np.empty(shape), np.empty(shape)]
     tests = family.build(n_jobs, progress)
-    for tile, results in family.map_tiles(_test_tile, tests, n_jobs, progress):
-        for row, columns in enumerate(results):
+    for results in family.map_tiles(_test_tiles, tests, n_jobs, progress):
+        for row, pairs, columns in results:
             arrays[0] = arrays[0].astype(columns[0].dtype, copy=False)  # scores are not counts
             for array, column in zip(arrays, columns, strict=True):
-                array[row, tile.pairs] = column
+                array[row, pairs] = column
     for array in arrays:
         array.flags.writeable = False
     return PairTests(family, tests, *arrays)
 
 
-def _test_tile(tests: Tests, tile: Tile) -> tuple[Tile, list[tuple[NDArray[Any], ...]]]:
-    counts = [test.count(tile) for test in tests.values()]
-    return tile, [
-        (observed, *test.tails(tile, observed, 0.0))
-        for test, observed in zip(tests.values(), counts, strict=True)
-    ]
+def _test_tiles(tests: Tests, tiles: Iterator[Tile]) -> list[tuple[int, Any, tuple[Any, ...]]]:
+    results = []
+    for tile in tiles:
+        for row, test in enumerate(tests.values()):
+            observed = test.count(tile)
+            results.append((row, tile.pairs, (observed, *test.tails(tile, observed, 0.0))))
+    return results

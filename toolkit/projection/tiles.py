@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from bilink._compile import kernel
+from bilink.projection.buffers import Buffers
 
 Floats = NDArray[np.float64]
 Counts = NDArray[np.int32]
@@ -42,6 +44,7 @@ class Tile:
     runs: Positions
     pairs: slice | Positions
     size: int
+    buffers: Buffers | None = None
 
     @classmethod
     def spanning(cls, start: int, stop: int, n_agents: int) -> Tile:
@@ -64,21 +67,41 @@ class Tile:
         runs = np.column_stack([first, second, second + 1]).astype(np.int64)
         return cls(runs, pairs_before(first, n_agents) + second - first - 1, len(first))
 
+    def empty(self, dtype: DTypeLike = float, size: int | None = None) -> NDArray[Any]:
+        """Room for a value for each pair, or for `size` values, in memory that is used again."""
+        return (self.buffers or np).empty(self.size if size is None else size, dtype)
+
+    def full(self, value: float, dtype: DTypeLike = float) -> NDArray[Any]:
+        """One value for each pair, in memory that is used again."""
+        array = self.empty(dtype)
+        array.fill(value)
+        return array
+
     def pair_numbers(self, places: Positions) -> Positions:
         """The numbers of the pairs at these places in the tile."""
         return places + self.pairs.start if isinstance(self.pairs, slice) else self.pairs[places]
 
     def spread(self, of_first: Counts, of_second: Counts) -> tuple[Counts, Counts]:
         """Two per-agent arrays, looked up for each pair's first and second agent."""
-        first, second = np.empty((2, self.size), dtype=np.int32)
+        first, second = self.empty(np.int32), self.empty(np.int32)
         _spread(self.runs, of_first, of_second, first, second)
         return first, second
 
     def products(self, left: Floats, right: Floats) -> Floats:
         """`(left @ right)[i, j]` for each pair."""
-        out = np.zeros(self.size)
+        out = self.full(0)
         _add_products(self.runs, left, right, out)
         return out
+
+
+class Search(ABC):
+    """Some pairs, each once, divided into tasks: task k runs from `cuts[k]` up to `cuts[k + 1]`."""
+
+    cuts: Positions
+
+    @abstractmethod
+    def tiles(self, start: int, stop: int) -> Iterator[Tile]:
+        """The pairs of one task."""
 
 
 class Test(ABC):
@@ -101,8 +124,21 @@ class Test(ABC):
     def tails(self, tile: Tile, observed: NDArray[Any], cutoff: float) -> tuple[Floats, Floats]:
         """Each pair's expected statistic and log10 p.
 
-        A log10 p that is proved to lie above `cutoff` may be given as 0 instead.
+        A log10 p that is proved to lie above `cutoff` may be given as 0 instead, and then with
+        any expected statistic.
         """
+
+    def needs(self, cutoff: float) -> Counts | None:
+        """What each agent needs for a log10 p up to `cutoff`, if known; a lower bound will do.
+
+        For an upper tail, that is a number of events shared with its partner. For a lower tail, it
+        is a number of links that its partner has. In sparse data, only such pairs are visited.
+        """
+        return None
+
+    def search(self, cutoff: float) -> Search | None:
+        """A way of this test's own to find every pair with a log10 p up to `cutoff`."""
+        return None
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """From a family's tests to the links that survive correction, keeping only candidates."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -21,6 +21,7 @@ from bilink.projection.edges import describe_ties, tests_frame
 from bilink.projection.family import Family, Tests
 from bilink.projection.network import Network
 from bilink.projection.nulls import NULLS
+from bilink.projection.searches import most_passing
 from bilink.projection.tiles import Positions, Tile, agents_of
 
 Rows = dict[str, NDArray[Any]]
@@ -51,8 +52,7 @@ def validate(
         _check_reach(family, alpha, correction)
     rows = _NO_ROWS
     if family.n_tests:
-        scan = partial(_scan, family, build(), n_jobs, progress)
-        rows = _candidates(scan, family.n_tests, alpha, correction)
+        rows = _candidates(family, build(), alpha, correction, n_jobs, progress)
     adjusted = adjust_smallest(10 ** rows["log10_p"], family.n_tests, correction)
     kept = np.flatnonzero(adjusted <= alpha * 10**TIE)
     if not len(kept):
@@ -70,12 +70,18 @@ def validate(
 
 
 def _candidates(
-    scan: Callable[..., tuple[Rows, Positions]], n_tests: int, alpha: float, correction: str
+    family: Family, tests: Tests, alpha: float, correction: str, n_jobs: int, progress: bool
 ) -> Rows:
     """All tests up to a cutoff that no kept test exceeds."""
+    scan, n_tests = partial(_scan, family, tests, n_jobs, progress), family.n_tests
     if correction in STEP_UP:
-        histogram = StepUpHistogram(n_tests, alpha, correction)
-        provisional = histogram.first_step + math.log10(min(PROVISIONAL_RANK, n_tests))
+        most = sum(
+            most_passing(family.data.matrix, test, family.signs[sign].lower, math.log10(alpha))
+            for sign, test in tests.items()
+        )
+        most = min(max(most, 1), n_tests)
+        histogram = StepUpHistogram(n_tests, most, alpha, correction)
+        provisional = histogram.first_step + math.log10(min(PROVISIONAL_RANK, most))
         rows, counts = scan(provisional, histogram)
         cutoff = histogram.cutoff(counts)
         return rows if cutoff <= provisional else scan(cutoff)[0]
@@ -96,29 +102,37 @@ def _scan(
     """The tests with log10 p up to `cutoff`, and the histogram's counts over all tests."""
     found, n_found = [_NO_ROWS], 0
     counts = np.zeros(histogram.n_bins if histogram else 0, dtype=np.int64)
-    scan_tile = partial(_scan_tile, cutoff + 2 * TIE, histogram)
-    for tile_rows, tile_counts in family.map_tiles(scan_tile, tests, n_jobs, progress):
-        found += tile_rows
-        counts += tile_counts
-        n_found += sum(len(rows["pair"]) for rows in tile_rows)
+    exact_below = (histogram.last_step if histogram else cutoff) + 2 * TIE
+    scan = partial(_scan_tiles, cutoff + 2 * TIE, exact_below, histogram)
+    for task_rows, task_counts in family.map_tiles(scan, tests, n_jobs, progress, exact_below):
+        found += task_rows
+        counts += task_counts
+        n_found += sum(len(rows["pair"]) for rows in task_rows)
         check_memory(
             f"The {n_found:,} links found so far",
             n_found * BYTES_PER_LINK,
             "Use a smaller alpha, a stricter correction or a null that explains more.",
         )
-    return {name: np.concatenate([rows[name] for rows in found]) for name in _NO_ROWS}, counts
+    return _joined(found), counts
 
 
-def _scan_tile(
-    cutoff: float, histogram: StepUpHistogram | None, tests: Tests, tile: Tile
+def _joined(found: list[Rows]) -> Rows:
+    return {name: np.concatenate([rows[name] for rows in found]) for name in _NO_ROWS}
+
+
+def _scan_tiles(
+    cutoff: float,
+    exact_below: float,
+    histogram: StepUpHistogram | None,
+    tests: Tests,
+    tiles: Iterator[Tile],
 ) -> tuple[list[Rows], Positions | int]:
     found: list[Rows] = []
     counts: Positions | int = 0
-    exact_below = histogram.last_step + 2 * TIE if histogram else cutoff
-    for sign, test in tests.items():
+    for tile, (sign, test) in ((tile, signed) for tile in tiles for signed in tests.items()):
         observed = test.count(tile)
         expected, log10_p = test.tails(tile, observed, exact_below)
-        hits = np.flatnonzero(log10_p <= exact_below)
+        hits = np.flatnonzero(np.less_equal(log10_p, exact_below, out=tile.empty(bool)))
         if histogram:
             counts += histogram.count(log10_p[hits])
             hits = hits[log10_p[hits] <= cutoff]
@@ -131,7 +145,7 @@ def _scan_tile(
                 log10_p[hits],
             )
             found.append(dict(zip(_NO_ROWS, columns, strict=True)))
-    return found, counts
+    return [_joined(found)] if found else [], counts
 
 
 def _check_reach(family: Family, alpha: float, correction: str) -> None:

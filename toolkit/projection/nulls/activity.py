@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,8 +12,9 @@ from bilink._checks import check_count
 from bilink._options import Option, Refusal, Use
 from bilink.data import Bipartite
 from bilink.projection.counts import Overlap, Relation, layer
-from bilink.projection.mixture import log_factorials, mixture_tails
+from bilink.projection.mixture import fill_tails, log_factorials
 from bilink.projection.null import EITHER, Null, Settings
+from bilink.projection.searches import needs_by_degree
 from bilink.projection.signs import Sign, Signs
 from bilink.projection.tiles import Counts, Floats, Test, Tile
 
@@ -34,10 +35,10 @@ def hypergeometric_binomial(
         raise Refusal(Use("presence", "given"), " leaves nothing to test in data without types.")
 
     def test(matrix: sparse.csr_array, sign: Sign) -> Test:
-        counts = _type_counts(matrix, len(sign.relation))
-        degree = counts.sum(axis=1, dtype=np.int32)
+        degree = np.diff(matrix.indptr).astype(np.int32)
         if data.kind != "typed":  # every shared event is a match, even for an agent with no link
             return Mixture(matrix, sign.relation, degree, degree, sign.lower)
+        counts = _type_counts(matrix, len(sign.relation))
         if preferences == "population":
             counts = np.broadcast_to(counts.sum(axis=0), counts.shape)
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -92,18 +93,33 @@ class Mixture(Test):
         return self.overlap(tile)
 
     def tails(self, tile: Tile, observed: Counts, cutoff: float) -> tuple[Floats, Floats]:
-        chance = tile.products(*self.factors) if self.factors else np.ones(tile.size)
+        chance = tile.products(*self.factors) if self.factors else tile.full(1)
         if self.shared:
             n = n_i = n_j = self.shared(tile)
         else:
-            n = np.full(tile.size, self.n_events, dtype=np.int32)
-            n_i, n_j = tile.spread(self.n_i, self.n_j)
-        if not self.lower:
-            return mixture_tails(observed, n, n_i, n_j, chance, self.log_factorial, cutoff)
-        # Few events shared with j are many shared with j's complement.
-        apart = np.maximum(n_i - observed, 0)
-        _, log10_p = mixture_tails(apart, n, n_i, n - n_j, chance, self.log_factorial, cutoff)
-        return n_i.astype(float) * n_j / max(self.n_events, 1), log10_p
+            n, (n_i, n_j) = tile.full(self.n_events, np.int32), tile.spread(self.n_i, self.n_j)
+        results = tile.empty(), tile.empty()
+        fill_tails(observed, n, n_i, n_j, chance, self.log_factorial, self.lower, cutoff, *results)
+        return results
+
+    def needs(self, cutoff: float) -> Counts:
+        if self.factors is not None:
+            # Two agents who match at all have a mean of at least `least`, and then one match or
+            # more has a chance of at least 1 - exp(-least).
+            habits = self.factors[0] * self.n_i[:, None], self.factors[1] * self.n_j
+            least = math.prod(part[part > 0].min(initial=1) for part in habits) / self.n_events
+            one_can_pass = self.shared is not None or -math.expm1(-least) <= 10**cutoff
+            return np.full(len(self.n_i), 1 if one_can_pass else 2, np.int32)
+
+        def tail(n_i: Counts, n_j: Counts, counts: Counts) -> Floats:
+            n, (chance, *results) = np.full_like(counts, self.n_events), np.ones((3, len(counts)))
+            fill_tails(
+                counts, n, n_i, n_j, chance, self.log_factorial, self.lower, cutoff, *results
+            )
+            return results[1]
+
+        needs = needs_by_degree(np.append(self.n_i, self.n_j), tail, self.lower, cutoff)
+        return np.minimum(needs[self.n_i], needs[self.n_j])
 
 
 @dataclass
@@ -115,29 +131,47 @@ class Combined(Test):
 
     def __post_init__(self) -> None:
         self.nanoseconds = sum(part.nanoseconds + 50 for part in self.parts)
+        k = len(self.parts)
+        self.shift = math.log10({"min": k, "mean": 2 / k, "raw-mean": 1 / k}.get(self.combine, 1))
 
     @classmethod
     def of(cls, parts: list[Test], combine: str) -> Test:
         return parts[0] if len(parts) == 1 else cls(parts, combine)
 
     def count(self, tile: Tile) -> Counts:
-        return reduce(np.add, (part.count(tile) for part in self.parts))
+        total = tile.full(0, np.int32)
+        for part in self.parts:
+            total += part.count(tile)
+        return total
 
     def tails(self, tile: Tile, observed: Counts, cutoff: float) -> tuple[Floats, Floats]:
-        k = len(self.parts)
-        factor = {"min": k, "mean": 2 / k, "raw-mean": 1 / k}.get(self.combine, 1)
-        merge = {"min": np.minimum, "mean": _log10_add, "max": np.maximum}
-        shift = math.log10(factor)
-        results = (part.tails(tile, part.count(tile), cutoff - shift) for part in self.parts)
-        expected, log10_p = next(results)
-        for part_expected, part_log10_p in results:
+        merge = _MERGES[self.combine.removeprefix("raw-")]
+        expected, log10_p = tile.full(0), tile.empty()
+        for k, part in enumerate(self.parts):
+            part_expected, part_log10_p = part.tails(tile, part.count(tile), cutoff - self.shift)
             expected += part_expected
-            log10_p = merge[self.combine.removeprefix("raw-")](log10_p, part_log10_p)  # type: ignore[operator]
-        return expected, np.minimum(log10_p + shift, 0)
+            if k:
+                merge(log10_p, part_log10_p, out=log10_p)
+            else:
+                log10_p[:] = part_log10_p
+        log10_p += self.shift
+        return expected, np.minimum(log10_p, 0, out=log10_p)
+
+    def needs(self, cutoff: float) -> Counts | None:
+        """However the parts are combined, one of them at least must pass."""
+        least = None
+        for part in self.parts:
+            if cutoff >= self.shift or (needs := part.needs(cutoff - self.shift)) is None:
+                return None
+            least = needs if least is None else np.minimum(least, needs)
+        return least
 
 
-def _log10_add(first: Floats, second: Floats) -> Floats:
-    return np.asarray(np.maximum(first, second) + np.log10(1 + 10 ** -np.abs(first - second)))
+def _log10_add(first: Floats, second: Floats, out: Floats) -> None:
+    np.add(np.maximum(first, second), np.log10(1 + 10 ** -np.abs(first - second)), out=out)
+
+
+_MERGES: dict[str, Callable[..., Any]] = {"min": np.minimum, "mean": _log10_add, "max": np.maximum}
 
 
 def _type_counts(matrix: sparse.csr_array, n_types: int) -> Counts:

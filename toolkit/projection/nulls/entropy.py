@@ -1,114 +1,110 @@
 """Nulls given by a fitted maximum-entropy model, under which overlaps are Poisson-binomial."""
 
-import math
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from bilink._compile import kernel, vector_kernel
+from bilink._compile import kernel
 from bilink.data import Bipartite
 from bilink.models import fit
+from bilink.models.grid import Columns, Grid, Integers
+from bilink.models.laws import Types
 from bilink.projection.bounds import MEDIAN_CUTOFF, tail_above
-from bilink.projection.counts import Overlap
+from bilink.projection.class_search import ClassSearch
+from bilink.projection.counts import Overlap, Words
 from bilink.projection.null import BINARY, TYPED, Null
-from bilink.projection.poisson_binomial import log_tail
+from bilink.projection.poisson_binomial import log_tail, moments
+from bilink.projection.searches import needs_by_degree
 from bilink.projection.signs import Sign, Signs
-from bilink.projection.tiles import LOG10_E, Counts, Floats, Positions, Test, Tile, count_pairs
+from bilink.projection.tiles import (
+    LOG10_E,
+    Counts,
+    Floats,
+    Positions,
+    Search,
+    Test,
+    Tile,
+    count_pairs,
+)
 
-MAX_TABLE_WORK = 1e9  # class pairs times event classes
-MAX_REMEMBERED = 8_000_000  # tails
+MOST_REMEMBERED = 1 << 19  # laws, and twice as many tails
+FEW_WORDS = 32  # of packed links, which are then counted sooner than a pair's law is looked up
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
 def entropy_null(name: str, data: Bipartite, signs: Signs) -> dict[int, Test]:
-    model: Any = fit(data, name)
-    if data.kind == "typed":
-        agent_class, repeats = np.arange(data.shape[0]), np.ones(data.shape[1], dtype=np.int64)
-        chances = model.type_probabilities().transpose(0, 2, 1)
-    else:
-        agent_class, event_class, by_class = model.classes()
-        repeats = np.bincount(event_class, minlength=by_class.shape[1])
-        chances = by_class[:, None, :]
-    chances = np.array(chances, dtype=float, order="C")
-    return {
-        value: PoissonBinomial(data, sign, agent_class.astype(np.int32), chances, repeats)
-        for value, sign in signs.items()
-    }
+    model = fit(data, name)
+    grid, law = model._grid, model._law
+    chances = grid.flat(law.chances if isinstance(law, Types) else law.link)
+    chances.flags.writeable = False
+    return {value: PoissonBinomial(data, sign, grid, chances) for value, sign in signs.items()}
 
 
 class PoissonBinomial(Test):
-    """`chances[agent class, type, event class]`; event class e holds `repeats[e]` events.
+    """A cell of the `grid` holds a link of type k with the chance `chances[k, cell]`.
 
-    All pairs from two classes share one law. Where classes are few, its moments are tabled and
-    its tails remembered.
+    All pairs from two classes share one law, whose moments and tails are remembered.
     """
 
     has_distribution = True
 
-    def __init__(
-        self, data: Bipartite, sign: Sign, agent_class: Counts, chances: Floats, repeats: Positions
-    ) -> None:
-        self.overlap = Overlap(data.matrix, sign.relation)
-        self.agent_class, self.lower = agent_class, sign.lower
-        self.law = chances, np.ascontiguousarray(np.argwhere(sign.relation)), repeats
-        self.nanoseconds = 10.0 * len(repeats)
-        self.table: Floats | None = None
-        self.remembered: Floats | None = None
-        n_laws = count_pairs(len(chances) + 1)
-        if n_laws < count_pairs(len(agent_class)) and n_laws * len(repeats) < MAX_TABLE_WORK:
-            larger, smaller = np.array(np.tril_indices(len(chances)), dtype=np.int32)
-            self.table = _moments(larger, smaller, *self.law)
-            self.nanoseconds *= math.sqrt(n_laws / count_pairs(len(agent_class)))
+    def __init__(self, data: Bipartite, sign: Sign, grid: Grid, chances: Floats) -> None:
+        self.overlap, self.grid, self.chances = Overlap(data.matrix, sign.relation), grid, chances
+        self.agent_class, self.lower = grid.agent_class.astype(np.int32), sign.lower
+        self.matches, self.typed = np.argwhere(sign.relation).copy(), data.kind == "typed"
+        n_classes = len(grid.agent_sizes)
+        n_trials = chances.shape[1] / n_classes
+        self.nanoseconds = (1000 + 3 * n_trials) * n_classes / data.shape[0]
         self.nanoseconds += self.overlap.nanoseconds
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"remembered": None}
+        return {name: value for name, value in vars(self).items() if name != "_remembered"}
+
+    @cached_property
+    def _remembered(self) -> tuple[Words, Words]:
+        n_classes = len(self.grid.agent_sizes)
+        n_laws = count_pairs(n_classes + 1) if n_classes < len(self.agent_class) else 1
+        n_laws, n_tails = (1 << (n - 1).bit_length() for n in (n_laws, 32 * n_laws))
+        laws = np.zeros((min(n_laws, MOST_REMEMBERED), 4), np.uint64)
+        return laws, np.zeros((min(n_tails, 2 * MOST_REMEMBERED), 2), np.uint64)
 
     def count(self, tile: Tile) -> Counts:
         return self.overlap(tile)
 
     def tails(self, tile: Tile, observed: Counts, cutoff: float) -> tuple[Floats, Floats]:
-        first, second = tile.spread(self.agent_class, self.agent_class)
-        if self.table is None:
-            moments, remembered = _moments(first, second, *self.law), np.empty((0, 0))
-        else:
-            if self.remembered is None:  # threads may share it: they write equal values
-                width = min(MAX_REMEMBERED // len(self.table), 128)
-                self.remembered = np.zeros((len(self.table), width))
-            moments, remembered = self.table, self.remembered
-        expected, log10_p = np.zeros((2, tile.size))
+        grid, results = self.grid, (tile.full(0), tile.full(0))
         _fill(
-            observed, first, second, *self.law, moments, remembered,
-            self.lower, cutoff / LOG10_E, expected, log10_p,
+            observed, *tile.spread(self.agent_class, self.agent_class),
+            self.chances, grid.starts, grid.columns, grid.event_sizes, self.matches,
+            *self._remembered, self.lower, cutoff / LOG10_E, *results,
         )  # fmt: skip
-        return expected, log10_p
+        return results
 
+    def needs(self, cutoff: float) -> Counts:
+        degrees = np.diff(self.overlap.matrix.indptr)
+        if self.typed:
+            return np.ones(len(degrees), np.int32)
+        agent_with = np.zeros(degrees.max() + 1, np.int64)
+        agent_with[degrees] = np.arange(len(degrees))
 
-@kernel
-def _match_chances(a: int, b: int, chances: Floats, matches: Positions, out: Floats) -> None:
-    for e in range(len(out)):
-        out[e] = 0.0
-    for match in range(len(matches)):
-        left, right = chances[a, matches[match, 0]], chances[b, matches[match, 1]]
-        for e in range(len(out)):
-            out[e] += left[e] * right[e]
+        # No overlap is below the number of events that all agents join, which may be certain.
+        n_full = (
+            np.sum(np.bincount(self.overlap.matrix.indices) == len(degrees)) if self.lower else 0
+        )
 
+        def tail(first: Counts, second: Counts, counts: Counts) -> Floats:
+            pairs = Tile.listing(agent_with[first], agent_with[second], len(degrees))
+            return self.tails(pairs, counts + int(n_full), cutoff)[1]
 
-@vector_kernel
-def _moments(
-    first: Counts, second: Counts, chances: Floats, matches: Positions, repeats: Positions
-) -> Floats:
-    """Each pair's mean, variance, and the `chance` that `tail_above` takes."""
-    moments, p = np.empty((len(first), 3)), np.empty(len(repeats))
-    for k in range(len(first)):
-        _match_chances(first[k], second[k], chances, matches, p)
-        mean = variance = weighted = 0.0
-        for e in range(len(p)):
-            mean += repeats[e] * p[e]
-            variance += repeats[e] * p[e] * (1 - p[e])
-            weighted += repeats[e] * p[e] * (1 - p[e]) * p[e]
-        moments[k, 0], moments[k, 1], moments[k, 2] = mean, variance, weighted / variance
-    return moments
+        return needs_by_degree(degrees, tail, self.lower, cutoff)[degrees]
+
+    def search(self, cutoff: float) -> Search | None:
+        cheap_counts = self.overlap.packed or self.overlap.n_words <= FEW_WORDS
+        suited = self.typed and self.grid.columns is None and cheap_counts
+        if not suited or cutoff / LOG10_E >= MEDIAN_CUTOFF:
+            return None
+        return ClassSearch(self.overlap, self.grid, self.chances, cutoff / LOG10_E)
 
 
 @kernel
@@ -117,33 +113,108 @@ def _fill(
     first: Counts,
     second: Counts,
     chances: Floats,
+    starts: Integers,
+    columns: Columns | None,
+    repeats: Floats,
     matches: Positions,
-    repeats: Positions,
-    moments: Floats,
-    remembered: Floats,
+    laws: Words,
+    tails: Words,
     lower: bool,
     log_cutoff: float,
     expected: Floats,
     log10_p: Floats,
 ) -> None:
-    p, width = np.empty(len(repeats)), remembered.shape[1]
+    """Threads share `laws` and `tails` without a lock: a row holds its values' bits, and first
+    their exclusive or with its key, so that one of another key or half written does not match."""
     screened = log_cutoff < MEDIAN_CUTOFF
+    p, size = np.empty(len(repeats)), 0
+    partners, loaded = np.zeros((len(chances), 0 if columns is None else len(repeats))), -1
     for k in range(len(observed)):
-        a, b, count = max(first[k], second[k]), min(first[k], second[k]), observed[k]
-        law = a * (a + 1) // 2 + b if len(remembered) else k
-        mean, variance, chance = moments[law, 0], moments[law, 1], moments[law, 2]
+        a, b, count = min(first[k], second[k]), max(first[k], second[k]), observed[k]
+        if screened and count == 0 and not lower:
+            continue
+        law = np.uint64(b * (b + 1) // 2 + a)
+        key, row = (law + np.uint64(1)) * _SCRAMBLE, law & np.uint64(len(laws) - 1)
+        bits = laws[row, 1], laws[row, 2], laws[row, 3]
+        known = laws[row, 0] ^ bits[0] ^ bits[1] ^ bits[2] == key
+        if not known:
+            size = _match_chances(a, b, chances, starts, columns, matches, partners, loaded, p)
+            mean, variance, chance = moments(p[:size], repeats)
+            loaded, bits = a, (_bits(mean), _bits(variance), _bits(chance))
+            laws[row, 1], laws[row, 2], laws[row, 3] = bits
+            laws[row, 0] = key ^ bits[0] ^ bits[1] ^ bits[2]
+        mean, variance, chance = _value(bits[0]), _value(bits[1]), _value(bits[2])
         expected[k] = mean
         excess, chance = (mean - count, 1 - chance) if lower else (count - mean, chance)
         if screened and tail_above(excess, variance, chance, log_cutoff):
             continue
-        slot = count - max(0, int(mean) - width // 2)
-        if 0 <= slot < width and remembered[law, slot] != 0:
-            log10_p[k] = remembered[law, slot] if remembered[law, slot] < 0 else 0.0
-            continue
-        _match_chances(a, b, chances, matches, p)
-        log10_p[k] = LOG10_E * log_tail(p, repeats, count, lower)
-        if 0 <= slot < width:  # 0 marks an empty slot, so a log of 0 is stored as 1
-            remembered[law, slot] = log10_p[k] if log10_p[k] < 0 else 1.0
+        row = ((key >> np.uint64(32)) + np.uint64(count)) & np.uint64(len(tails) - 1)
+        key, tail = (key ^ np.uint64(count)) * _SCRAMBLE, tails[row, 1]
+        if tails[row, 0] ^ tail != key:
+            if known:
+                size = _match_chances(a, b, chances, starts, columns, matches, partners, loaded, p)
+            loaded, tail = a, _bits(LOG10_E * log_tail(p[:size], repeats, count, lower))
+            tails[row, 0], tails[row, 1] = key ^ tail, tail
+        log10_p[k] = _value(tail)
+
+
+@kernel
+def _bits(value: float) -> Any:
+    return np.float64(value).view(np.uint64)
+
+
+@kernel
+def _value(bits: Any) -> Any:
+    return np.uint64(bits).view(np.float64)
+
+
+@kernel
+def _match_chances(
+    a: int,
+    b: int,
+    chances: Floats,
+    starts: Integers,
+    columns: Columns | None,
+    matches: Positions,
+    partners: Floats,
+    loaded: int,
+    out: Floats,
+) -> int:
+    """The chance of a match in each of class b's cells, and their number.
+
+    Where only links are cells, `partners[type, event]` holds the chance that agent `loaded` matches
+    that type there, and is changed over to agent a.
+    """
+    start, size = starts[b], starts[b + 1] - starts[b]
+    for c in range(size):
+        out[c] = 0.0
+    if columns is None:
+        for match in range(len(matches)):
+            left, right = (
+                chances[matches[match, 0], starts[a] :],
+                chances[matches[match, 1], start:],
+            )
+            for c in range(size):
+                out[c] += left[c] * right[c]
+    else:
+        if loaded != a:
+            for k in range(len(chances) if loaded >= 0 else 0):
+                for cell in range(starts[loaded], starts[loaded + 1]):
+                    partners[k, columns[cell]] = 0.0
+            for match in range(len(matches)):
+                for cell in range(starts[a], starts[a + 1]):
+                    partners[matches[match, 0], columns[cell]] += chances[matches[match, 1], cell]
+        events = columns[start:]
+        for match in range(len(matches)):
+            k = matches[match, 0]
+            if match and k == matches[match - 1, 0]:
+                continue
+            left, right = partners[k], chances[k, start:]
+            for c in range(size):
+                out[c] += left[events[c]] * right[c]
+    for c in range(size):
+        out[c] = min(out[c], 1.0)
+    return int(size)
 
 
 _REVIEW = (
