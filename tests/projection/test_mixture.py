@@ -2,17 +2,17 @@ from fractions import Fraction
 from math import comb
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from known_answers import mixture_tails
 from scipy.stats import binom, hypergeom
 
 from bilink import overlap_pvalue
 
 
-def test_reference_tails(shared):
-    rows = pd.read_csv(shared / "reference/mixture_tails.csv")
+def test_reference_tails():
+    rows = mixture_tails()
     found = overlap_pvalue(rows.observed, rows.n_events, rows.n_i, rows.n_j, rows.p, log10=True)
     np.testing.assert_allclose(found, rows.log10_p, rtol=0, atol=1e-9)
 

@@ -16,7 +16,7 @@ from samples import YES_NO, two_camps, typed
 
 import bilink
 from bilink import Bipartite, _tasks, pair_tests, project
-from bilink.projection import family
+from bilink.projection import family, searches
 
 
 @pytest.fixture(scope="module")
@@ -28,11 +28,15 @@ def client():
         yield client
 
 
-@pytest.mark.parametrize("null", ["hypergeometric-binomial", "typed-bicm-present", "bicm"])
+@pytest.mark.parametrize(
+    "null", ["hypergeometric-binomial", "typed-bicm", "bicm", "peers-present", "peers"]
+)
 def test_dask_gives_identical_results(client, null, monkeypatch):
     monkeypatch.setattr(family, "MAX_TILE_PAIRS", 1000)
-    data, signs = typed(two_camps(0, 150)), {"opposing": YES_NO}
+    monkeypatch.setattr(searches, "FEWEST_PAIRS", 0)
+    data, signs = typed(two_camps(0, 150, 400)), {"opposing": YES_NO}
     if null == "bicm":
+        monkeypatch.setattr(searches, "_WALK", 1e9)
         data, signs = Bipartite.from_matrix(two_camps(0, 150, 400) == 1), {"signed": True}
 
     def results():

@@ -38,8 +38,6 @@ class Null:
         The references that its words cite.
     advised_for : str
         The data for which it is the first choice, if any.
-    pairwise : bool
-        Whether, by default, a pair's own contingency table is all that its test looks at.
     """
 
     assumes: str
@@ -49,7 +47,6 @@ class Null:
     declared: tuple[Option, ...] = field(default=(), repr=False)
     citations: tuple[str, ...] = field(default=(), repr=False)
     advised_for: str = ""
-    pairwise: bool = False
 
     @property
     def options(self) -> dict[str, Any]:
@@ -74,7 +71,7 @@ class Null:
 
     def is_pairwise(self, options: Settings) -> bool:
         """Is a pair's own contingency table all that its test looks at?"""
-        return self.pairwise
+        return False
 
     def count_pairs(self, data: Bipartite, settings: Settings) -> int:
         """How many pairs are tests. The others get p = 1 and an expected count of NaN."""

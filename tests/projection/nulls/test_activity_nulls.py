@@ -1,8 +1,8 @@
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 import pytest
+from known_answers import davis_pairs
 from samples import YES_NO, blocks, two_camps, typed
 from scipy.stats import binom, hypergeom
 
@@ -89,11 +89,10 @@ def test_strata_remove_links_made_by_popular_events():
 
 
 @pytest.mark.parametrize("null", ["hypergeometric", MIXTURE])
-def test_davis_against_backbone(shared, null):
+def test_davis_against_backbone(null):
     tests = pair_tests(bilink.datasets.davis(), null, signed=True)
     for row, tail in enumerate(("upper", "lower")):
-        table = pd.read_csv(shared / f"reference/davis/backbone_fixedrow_{tail}.csv", index_col=0)
-        wanted = table.loc[tests.agents, tests.agents].to_numpy()[np.triu_indices(18, 1)]
+        wanted = davis_pairs()[f"hypergeometric_{tail}"]
         np.testing.assert_allclose(10 ** tests.log10_p[row], wanted, rtol=1e-12)
 
 

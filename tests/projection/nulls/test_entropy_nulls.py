@@ -1,8 +1,8 @@
 from itertools import combinations, product
 
 import numpy as np
-import pandas as pd
 import pytest
+from known_answers import davis_pairs
 from samples import YES_NO, blocks, two_camps, typed
 from scipy import sparse
 
@@ -63,10 +63,9 @@ def test_remembered_tails_equal_plain_convolution():
     )
 
 
-def test_davis_against_bicm(shared):
+def test_davis_against_bicm():
     tests = pair_tests(bilink.datasets.davis(), "bicm")
-    table = pd.read_csv(shared / "reference/davis/bicm_exact_upper.csv", index_col=0)
-    wanted = table.loc[tests.agents, tests.agents].to_numpy()[np.triu_indices(18, 1)]
+    wanted = davis_pairs().bicm_upper
     np.testing.assert_allclose(10 ** tests.log10_p[0], wanted, atol=1e-8, rtol=0)
 
 

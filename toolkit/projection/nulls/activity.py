@@ -207,6 +207,9 @@ def _within_strata(
 
 
 class _ActivityNull(Null):
+    def is_pairwise(self, options: Settings) -> bool:
+        return options.get("strata", 1) == 1 and options.get("preferences") != "population"
+
     def assumption(self, settings: Settings) -> str:
         text = self.assumes
         if settings.get("preferences") == "population":
@@ -281,7 +284,6 @@ OFFERED = {
         hypergeometric_binomial,
         (_PREFERENCES, _PRESENCE, _STRATA),
         (_BALTAKYS, _TUMMINELLO),
-        pairwise=True,
     ),
     "hypergeometric": _ActivityNull(
         "agents keep their number of links of each type, and all events are alike",
@@ -290,6 +292,5 @@ OFFERED = {
         hypergeometric,
         (_COMBINE, _STRATA),
         (_TUMMINELLO,),
-        pairwise=True,
     ),
 }

@@ -97,7 +97,7 @@ class PoissonBinomial(Test):
             pairs = Tile.listing(agent_with[first], agent_with[second], len(degrees))
             return self.tails(pairs, counts + int(n_full), cutoff)[1]
 
-        return needs_by_degree(degrees, tail, self.lower, cutoff)[degrees]
+        return needs_by_degree(degrees, tail, self.lower, cutoff).take(degrees)
 
     def search(self, cutoff: float) -> Search | None:
         cheap_counts = self.overlap.packed or self.overlap.n_words <= FEW_WORDS
