@@ -128,6 +128,8 @@ def notebooks(
     if columns and not roster:
         raise click.UsageError("--column needs a --roster.")
     names = [*students, *(read_roster(roster, columns) if roster else ())]
+    if seed is None and (names or solutions):
+        seed = 0  # so that a name's copy and its solutions agree
     files = case_studies() | course_files(names, seed, solutions=solutions)
     for path, written in hand_out(files, folder).items():
         click.echo(f"Wrote {path}" if written else f"Kept {path}, which was there already")
