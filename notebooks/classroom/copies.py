@@ -1,11 +1,9 @@
 """Student copies of the solution notebooks, each with the student's own seed."""
 
-import ast
 import hashlib
 import json
 import os
 import re
-import secrets
 import sys
 import unicodedata
 from collections import Counter
@@ -13,11 +11,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import bilink
-from bilink._checks import check_count, listing
+from bilink._checks import listing
 from bilink.data.labels import find_columns, label_key, matching_columns
+from bilink.notebooks.classroom.blanks import blank, checks_a_written_answer
+from bilink.notebooks.classroom.lesson import N_SEEDS, settled_seed
 
 EXERCISES = tuple(sorted(Path(__file__).parent.glob("*.ipynb")))
-N_SEEDS = 10**9
 
 _PROMPT = "**Your answer:** *double-click here, and write two or three sentences.*"
 _NAME_COLUMNS = ("name", "student", "full name", "student name")
@@ -28,6 +27,19 @@ _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 def student_seed(name: str, course_seed: int = 0) -> int:
     """The same seed for a name on every machine, whatever its letter case and spacing.
 
+    Parameters
+    ----------
+    name : str
+        The student's name.
+    course_seed : int
+        Change it to change everybody's seed, for example for a new year.
+
+    Returns
+    -------
+    int
+
+    Examples
+    --------
     >>> student_seed("Student One") == student_seed(" student  ONE ")
     True
     """
@@ -36,25 +48,52 @@ def student_seed(name: str, course_seed: int = 0) -> int:
 
 
 def exercise_copy(
-    path: str | os.PathLike[str], seed: int = 0, *, student: str = "", solutions: bool = False
+    path: str | os.PathLike[str],
+    seed: int | None = 0,
+    *,
+    student: str = "",
+    solutions: bool = False,
 ) -> bytes:
-    """A notebook with this seed and no outputs, and with its "answer" cells left blank.
+    """A student's copy of a solution notebook, with no outputs and with its answers left blank.
 
+    Parameters
+    ----------
+    path : path
+        The notebook. Its answers are in cells tagged "answer", or inside `lesson.check`.
+    seed : int or None
+        It is written into the cell tagged "parameters". None draws one.
+    student : str
+        A name to write beside the seed.
+    solutions : bool
+        Whether to keep the answers.
+
+    Returns
+    -------
+    bytes
+        The contents of an .ipynb file.
+
+    Examples
+    --------
     >>> b"shared = ..." in exercise_copy(EXERCISES[0], seed=7)
     True
     """
-    check_count("seed", seed, least=0)
     owner = f"the data of {_tidy(student)}" if student else "your own data"
-    seed_line = f"seed = {seed}  # {owner}"
+    seed_line = f"seed = {settled_seed(seed)}  # {owner}"
     notebook = json.loads(Path(path).read_bytes())
     notebook["metadata"].pop("widgets", None)
-    for cell in notebook["cells"]:
+    blanks: set[str] = set()
+    for number, cell in enumerate(notebook["cells"], start=1):
         tags, source = cell["metadata"].get("tags", []), "".join(cell["source"])
         is_code = cell["cell_type"] == "code"
         if "parameters" in tags:
-            source = re.sub(r"(?m)^seed = .*", lambda _: seed_line, source)
-        elif "answer" in tags and not solutions:
-            source = _blank(source) if is_code else _PROMPT
+            source = re.sub(r"(?m)^seed *(:[^=\n]*)?=.*", lambda _: seed_line, source)
+        elif not solutions and ("answer" in tags or (is_code and checks_a_written_answer(source))):
+            try:
+                source = blank(source, blanks) if is_code else _PROMPT
+            except SyntaxError as error:
+                raise ValueError(
+                    f"Cell {number} of {Path(path).name} cannot be left blank: {error.msg}."
+                ) from None
             cell.pop("attachments", None)
         cell["source"] = source.splitlines(keepends=True)
         if is_code:
@@ -63,17 +102,30 @@ def exercise_copy(
 
 
 def course_files(
-    students: Sequence[str] = (), seed: int | None = None, *, solutions: bool = False
+    students: Sequence[str] = (), seed: int | None = 0, *, solutions: bool = False
 ) -> dict[str, bytes]:
-    """The exercises by relative path: one set with this seed, or a folder for each student.
+    """The five exercises: one set, or a folder for each student.
 
-    Given neither, student copies get a random seed, so that people who each make their own differ.
+    Parameters
+    ----------
+    students : list of str
+        Their names. Each gets the `student_seed` of their name and `seed`.
+    seed : int or None
+        None draws one.
+    solutions : bool
+        Whether to keep the answers.
 
+    Returns
+    -------
+    dict
+        Each file's contents, by its relative path.
+
+    Examples
+    --------
     >>> next(iter(course_files(["Student One"])))
     'classroom/Student One/1-overlap-by-chance.ipynb'
     """
-    if seed is None:
-        seed = 0 if students or solutions else secrets.randbelow(N_SEEDS)
+    seed = settled_seed(seed)
     folders = [_folder(name) for name in students]
     if repeated := [key for key, n in Counter(map(str.casefold, folders)).items() if n > 1]:
         raise ValueError(
@@ -127,21 +179,3 @@ def _folder(name: str) -> str:
         raise ValueError(f"A student's name must have from 1 to 80 characters; got {name!r}.")
     folder = "_" * bool(_WINDOWS_DEVICE.match(folder)) + folder
     return os.fsdecode(folder.encode(sys.getfilesystemencoding(), "xmlcharrefreplace"))
-
-
-def _blank(source: str) -> str:
-    """Keep only what is known to be no answer: names, signatures, docstrings and checks."""
-    parts: list[str] = []
-    for node in ast.parse(source).body:
-        if isinstance(node, ast.Assign):
-            target = node.targets[0]
-            names = target.elts if isinstance(target, ast.Tuple) else [target]
-            parts += [f"{name.id} = ...\n" for name in names if isinstance(name, ast.Name)]
-        elif isinstance(node, ast.FunctionDef):
-            header = f"def {node.name}({ast.unparse(node.args)}):\n"
-            text = ast.get_source_segment(source, node.body[0])
-            docstring = f"    {text}\n" if ast.get_docstring(node) else ""
-            parts.append("\n\n" * bool(parts) + f"{header}{docstring}    return ...\n\n")
-        elif (code := ast.get_source_segment(source, node) or "").startswith("lesson.check("):
-            parts.append(f"\n{code}\n")
-    return "".join(parts).strip()

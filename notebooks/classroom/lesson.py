@@ -1,14 +1,16 @@
 """What the five exercises share: a seed, self-checks, and a record of progress."""
 
 import re
+import secrets
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 from typing import Any, NamedTuple
 
-from bilink._checks import check_choice, check_count
+from bilink._checks import check_choice, check_seed
 from bilink.notebooks.classroom.questions import Question, UnansweredError
 
+N_SEEDS = 10**9
 RIGHT, WRONG, BLANK = "Correct", "Not yet", "Not answered"
 _MARKS = {
     RIGHT: ("&#10003;", "var(--jp-success-color1, #388e3c)"),
@@ -55,17 +57,34 @@ def _html(verdict: Verdict) -> str:
     )
 
 
+def settled_seed(seed: int | None) -> int:
+    """A seed that can be written down: this one, or a random one for None."""
+    check_seed(seed)
+    return secrets.randbelow(N_SEEDS) if seed is None else int(seed)
+
+
 class Lesson:
     """One student's data for an exercise, and the checks of their answers."""
 
-    def __init__(self, seed: int = 0) -> None:
-        check_count("seed", seed, least=0)
-        self.seed = seed
+    def __init__(self, seed: int | None = 0) -> None:
+        self.seed = settled_seed(seed)
         self._statuses: dict[str, str] = {}
 
     def check(self, **answers: Any) -> Feedback:
         """Judge answers by name. A wrong or blank one gets a hint, never an exception.
 
+        Parameters
+        ----------
+        **answers
+            Each answer, under the name that the exercise gives it. `progress` lists the names.
+
+        Returns
+        -------
+        Feedback
+            It shows the verdicts, and is true if every answer is right.
+
+        Examples
+        --------
         >>> from bilink.notebooks.classroom import ManyTests
         >>> bool(ManyTests(seed=1).check(n_tests=150 * 149 / 2))
         True

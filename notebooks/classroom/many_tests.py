@@ -10,24 +10,34 @@ import bilink
 from bilink.notebooks.classroom.lesson import Lesson
 from bilink.notebooks.classroom.questions import Question, choice, count, function, number
 
-N_INVESTORS = 150
+N_INVESTORS, N_DAYS, GROUP_SIZE = 150, 253, 10
 ALPHA = 0.05
 _NULL = "hypergeometric-binomial"
 
 
 class ManyTests(Lesson):
-    """Two simulated markets: `noise`, of independent investors, and `market`, with groups.
+    """The data and checks of exercise 3, on many tests.
 
+    Parameters
+    ----------
+    seed : int or None
+        Each seed gives other data. None draws one, which is kept as `seed`.
+
+    Attributes
+    ----------
+    noise, market : Bipartite
+        Two simulated markets: one of independent investors, and one with three groups.
+
+    Examples
+    --------
     >>> ManyTests(seed=1).market.shape
     (150, 253)
     """
 
-    def __init__(self, seed: int = 0) -> None:
+    def __init__(self, seed: int | None = 0) -> None:
         super().__init__(seed)
-        self.noise, self.market = (
-            bilink.datasets.market(seed, n_investors=N_INVESTORS, n_groups=n_groups, min_days=30)
-            for n_groups in (0, 3)
-        )
+        rng = np.random.default_rng([3, self.seed])
+        self.noise, self.market = _draw_market(rng, 0), _draw_market(rng, 3)
 
     def scored_pairs(self) -> pd.DataFrame:
         """The market's pairs: whether each is `real`, and whether each correction keeps it."""
@@ -171,6 +181,28 @@ class ManyTests(Lesson):
                 },
             ),
         }
+
+
+def _draw_market(rng: np.random.Generator, n_groups: int) -> bilink.Bipartite:
+    """Days are alike and independent, so that the null is true and only luck makes false links."""
+    activity = rng.uniform(0.12, 0.4, (N_INVESTORS, 1))
+    buys = rng.random((N_INVESTORS, N_DAYS)) < rng.uniform(0.35, 0.65, (N_INVESTORS, 1))
+    states = np.where(buys, 1, 2) * (rng.random(buys.shape) < activity)
+    group = np.full(N_INVESTORS, "none", dtype=object)
+    for place, members in enumerate(rng.choice(N_INVESTORS, (n_groups, GROUP_SIZE), replace=False)):
+        signal = rng.permutation(np.repeat([0, 1, 2], [N_DAYS - 40, 20, 20]))
+        heeds = rng.random((GROUP_SIZE, N_DAYS)) < np.linspace(0.4, 0.9, GROUP_SIZE)[:, None]
+        states[members] = np.where(heeds & (signal > 0), signal, states[members])
+        group[members] = f"Group {place + 1}"
+    return bilink.Bipartite(
+        states.astype(np.int8),
+        pd.Index([f"Investor {n + 1:03}" for n in range(N_INVESTORS)], name="investor"),
+        pd.RangeIndex(1, N_DAYS + 1, name="day"),
+        "typed",
+        ("b", "s"),
+        agent_attributes=pd.DataFrame({"group": group}),
+        simulated=True,
+    )
 
 
 def _test_step_up(n_kept: Callable[..., Any]) -> str:

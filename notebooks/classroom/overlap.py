@@ -15,17 +15,33 @@ _HABITS = {"regular": (6, 30, 41), "middling": (8, 14, 24), "occasional": (10, 7
 
 
 class OverlapByChance(Lesson):
-    """A simulated town, where four pairs of `friends` go to meetings together.
+    """The data and checks of exercise 1, on overlap by chance.
 
-    `regulars` is the pair that meets most, by chance; `occasionals` is one of the friendships.
+    Parameters
+    ----------
+    seed : int or None
+        Each seed gives other data. None draws one, which is kept as `seed`.
 
+    Attributes
+    ----------
+    town : Bipartite
+        Which residents of a simulated town went to which meetings.
+    friends : list of tuple
+        The four pairs who go to meetings together.
+    regulars, occasionals : tuple
+        The pair that meets most, by chance, and one of the pairs of friends.
+    draws : Series
+        The overlaps of two strangers who are as active as the regulars, in 5,000 years.
+
+    Examples
+    --------
     >>> OverlapByChance(seed=1).town.shape
     (24, 60)
     """
 
-    def __init__(self, seed: int = 0) -> None:
+    def __init__(self, seed: int | None = 0) -> None:
         super().__init__(seed)
-        rng = np.random.default_rng([1, seed])
+        rng = np.random.default_rng([1, self.seed])
         while True:  # until the town makes the point that the text says it does
             self.town, self.friends = _draw_town(rng)
             pairs = bilink.pair_tests(self.town, "hypergeometric").to_frame()
@@ -187,10 +203,16 @@ def _draw_town(rng: np.random.Generator) -> tuple[bilink.Bipartite, list[tuple[s
 
 def _test_simulation(simulate: Callable[..., Any]) -> str:
     rng = np.random.default_rng(0)
-    everywhere = [simulate(rng, 12, 12, 12) for _ in range(20)]
-    if not all(isinstance(overlap, int | float | np.number) for overlap in everywhere):
+    # One meeting cannot be picked twice, so this case tests only what they pick from.
+    at_the_only_one = [simulate(rng, 1, 1, 1) for _ in range(20)]
+    if not all(isinstance(overlap, int | float | np.number) for overlap in at_the_only_one):
         return "Return one number: how many meetings the two share."
-    if max(everywhere) < 12:
+    if min(at_the_only_one) < 1:
+        return (
+            "If there is only 1 meeting and both attend it, they share 1, but yours shared none. "
+            "Both must pick from exactly `n_events` meetings, which need not be 60."
+        )
+    if max(simulate(rng, 12, 12, 12) for _ in range(20)) < 12:
         return (
             "Two people who attend all 12 of 12 meetings must share 12, but yours shared fewer. "
             "Nobody attends a meeting twice: pick with `replace=False`."
@@ -198,12 +220,16 @@ def _test_simulation(simulate: Callable[..., Any]) -> str:
     for n_events, n_i, n_j in (20, 12, 5), (50, 10, 30):
         overlaps = np.array([simulate(rng, n_events, n_i, n_j) for _ in range(1500)])
         if overlaps.std() == 0:
-            return "Your function always gives the same overlap. Draw afresh, from the given `rng`."
+            return (
+                "Your function always gives the same overlap. Draw afresh with the given `rng`, "
+                "from all `n_events` meetings."
+            )
         if overlaps.max() > min(n_i, n_j) or abs(overlaps.mean() - n_i * n_j / n_events) > 0.2:
             return (
                 f"With {n_i} and {n_j} of {n_events} meetings, your overlaps average "
                 f"{overlaps.mean():.1f} and reach {overlaps.max():g}. They should average "
                 f"{n_i * n_j / n_events:g} and never pass {min(n_i, n_j)}. Pick exactly `n_i` "
-                "meetings for one person and `n_j` for the other, then count those in both."
+                "of the `n_events` meetings for one person and `n_j` for the other, then count "
+                "those in both."
             )
     return ""

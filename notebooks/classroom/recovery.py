@@ -15,14 +15,29 @@ PASS_MARK = 0.9
 
 
 class HiddenNetwork(Lesson):
-    """Choices simulated on the karate club (`choices`), and on an unseen graph (`mystery`).
+    """The data and checks of exercise 5, on recovering a hidden network.
 
+    Parameters
+    ----------
+    seed : int or None
+        Each seed gives other data. None draws one, which is kept as `seed`.
+
+    Attributes
+    ----------
+    club : networkx.Graph
+        Zachary's karate club.
+    choices, mystery : Bipartite
+        Choices simulated on the club, and on a graph that the student does not see.
+
+    Examples
+    --------
     >>> HiddenNetwork(seed=1).mystery.shape
     (20, 1000)
     """
 
-    def __init__(self, seed: int = 0) -> None:
+    def __init__(self, seed: int | None = 0) -> None:
         super().__init__(seed)
+        seed = self.seed
         self.club = bilink.datasets.karate()
         for attempt in count():  # until the run makes the points that the text says it does
             self.choices = bilink.simulate(self.club, 200, seed=[5, seed, attempt])

@@ -16,20 +16,36 @@ _FEWEST = np.array([[17, 3, 1, 12], [1, 8, 1, 5], [1, 1, 2, 2], [5, 6, 1, 18]])
 
 
 class TypesAndSigns(Lesson):
-    """The `table` of two simulated councillors, and the divisive votes of a simulated `parliament`.
+    """The data and checks of exercise 2, on link types and signs.
 
+    Parameters
+    ----------
+    seed : int or None
+        Each seed gives other data. None draws one, which is kept as `seed`.
+
+    Attributes
+    ----------
+    table : DataFrame
+        The votes of two simulated councillors, counted by what each did.
+    parliament : Bipartite
+        The divisive votes of a simulated parliament.
+
+    Examples
+    --------
     >>> list(TypesAndSigns(seed=1).table)
     ['yes', 'no', 'abstain', 'none']
     """
 
-    def __init__(self, seed: int = 0) -> None:
+    def __init__(self, seed: int | None = 0) -> None:
         super().__init__(seed)
-        rng = np.random.default_rng([2, seed])
+        rng = np.random.default_rng([2, self.seed])
         self._table = _FEWEST + rng.binomial(_FEWEST, 0.3)
         self.table = pd.DataFrame(
             self._table, pd.Index(_LABELS, name="i"), pd.Index(_LABELS, name="j"), copy=True
         )
-        votes = bilink.datasets.parliament(seed, n_members=48, n_events=500, n_switchers=0).data
+        votes = bilink.datasets.parliament(
+            self.seed, n_members=48, n_events=500, n_switchers=0
+        ).data
         self.parliament = votes.select(events="motion != routine")
 
     def _ask(self) -> dict[str, Question]:

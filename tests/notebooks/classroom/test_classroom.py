@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 from functools import cache
 
 import numpy as np
@@ -15,7 +16,7 @@ from bilink.notebooks.classroom.copies import EXERCISES
 from bilink.notebooks.classroom.questions import choice, function, number
 from bilink.notebooks.reports.kernel import execute
 
-SEEDS = [0, 1, 2, 987654321]
+SEEDS = [*range(int(os.environ.get("BILINK_COURSE_SEEDS", 3))), 987654321]
 MIXTURE = "'hypergeometric-binomial'"
 
 # What students typically write, evaluated among the solution's variables, and what they are told.
@@ -31,6 +32,15 @@ MISTAKES = {
             "random_overlap",
             "lambda r, n, i, j: len(set(r.choice(n, i)) & set(r.choice(n, j)))",
             "replace=False",
+        ),
+        *(
+            (
+                "random_overlap",
+                f"lambda r, n, i, j: len(np.intersect1d(*(r.choice({size}, k, {replace}) "
+                "for k in (i, j))))",
+                "exactly `n_events`",
+            )
+            for size, replace in [(60, False), (60, True), ("n + 1", False), ("i + j", False)]
         ),
         ("random_overlap", "lambda r, n, i, j: i * j / n", "always gives the same"),
         ("random_overlap", "lambda r, n, i, j: r.binomial(n, i * j / n**2)", "never pass"),
@@ -99,9 +109,12 @@ MISTAKES = {
         ("library_null", "'bipcm'", "bestsellers"),
         ("shuffle_destroys", "'b'", "same ballots"),
         ("shuffled_links", "0", "Try it"),
+        ("why_false", "'A'", "1 run in 100"),
+        ("votes_null", "'typed-bicm-present'", "its placebo"),
         ("senate", MIXTURE, "same years"),
         ("traders", "'typed-bicm-present'", "timing"),
-        ("authors", MIXTURE, "classics"),
+        ("traders", MIXTURE, "two bursts"),
+        ("beyond_party", "'within'", "groups members"),
     ],
     5: [
         ("no_copying", "'same'", "both ends"),
@@ -205,11 +218,13 @@ def test_what_the_texts_claim_is_true(seed):
     lesson = library["lesson"]
     links = [len(bilink.project(lesson.strangers, null).edges) for null in ("birg", "bicm")]
     assert links[0] >= 200 and links[1] == 0
-    edges = bilink.project(lesson.clubs, "bicm", alpha=0.05, correction="bh").edges
+    edges = bilink.project(lesson.clubs, "bicm").edges
     clubs = lesson.clubs.agent_attributes["club"]
     first, second = (clubs.loc[edges[end]].to_numpy() for end in ("source", "target"))
-    assert ((first == second) & (first != "none")).sum() >= 20
-    assert library["shuffled_links"] > 10
+    assert len(edges) == 30 and ((first == second) & (first != "none")).all()
+    assert library["shuffled_links"] >= 24 and library["net"].placebo(1, within="day").links > 200
+    peers = bilink.project(lesson.parliament, "peers-present", opposing=library["opposing"])
+    assert len(peers.edges) > 200 and peers.placebo(3, within="day").links.sum() <= 1
     shared = library["books_shared_by_a_and_b"](lesson.strangers)
     assert library["expected_bipcm"] < shared == pytest.approx(library["expected_bicm"], rel=0.2)
 
@@ -252,5 +267,11 @@ def test_a_students_text_stays_text():
 def test_a_misspelt_name_or_a_bad_seed_is_refused():
     with pytest.raises(ValueError, match="'n_tests'"):
         ManyTests().check(ntests=1)
-    with pytest.raises(ValueError, match="seed must be a whole number"):
+    with pytest.raises(ValueError, match="must be a whole number"):
         ManyTests(-1)
+
+
+def test_a_lesson_with_no_seed_draws_one_that_repeats_it():
+    first, second = ManyTests(None), ManyTests(None)
+    assert first.seed != second.seed
+    assert ManyTests(first.seed).market.to_matrix().equals(first.market.to_matrix())

@@ -74,6 +74,59 @@ def test_an_edited_and_executed_notebook_leaks_nothing(tmp_path):
     assert " ".join(code.split()) == "x = ... y = ... def f(a): return ... lesson.check(x=x)"
 
 
+def copy_of(folder, *sources, tags=("answer",)):
+    cells = [nbformat.v4.new_code_cell(text, metadata={"tags": list(tags)}) for text in sources]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), folder / "mine.ipynb")
+    return nbformat.reads(exercise_copy(folder / "mine.ipynb", 7).decode(), 4).cells[-1].source
+
+
+@pytest.mark.parametrize(
+    ("solution", "left"),
+    [
+        ("lesson.check(x=42)", "lesson.check(x=...)"),
+        ("y = 1\nlesson.check(x=y * 42, y=y)", "y = ... lesson.check(x=..., y=y)"),
+        ("lesson.check(x=given_above)", "lesson.check(x=...)"),
+        ("lesson.check(f=lambda a: 42)", "lesson.check(f=...)"),
+        ("x = 42\nlesson.check(\n    x=x,  # 42\n) and 42", "x = ... lesson.check(x=x)"),
+        ("mine = 42\nassert lesson.check(x=mine), 42", "mine = ... lesson.check(x=mine)"),
+        ("x: Literal[42] = 42\nlesson.check(x=x)", "x = ... lesson.check(x=x)"),
+        ("x = y = 42\n[a, (b, *c)] = 42\nd[42] = 42", "x = ... y = ... a = ... b = ... c = ..."),
+        ("if a > 42:\n    x = 42\nelse:\n    x = 43\nprint(y := 42)", "x = ... y = ..."),
+        ("%time x = 42\nlesson.check(x=x)", "x = ... lesson.check(x=x)"),
+        ("%%time\nx = 42\n%time lesson.check(x=x)", "x = ... lesson.check(x=x)"),
+        ("x = %time f(42)\n!echo 42\nf?\n%timeit -n 42 f()\n%who", "x = ..."),
+        (
+            "@cache(42)\ndef f(a: int) -> int:\n    'Twice.'\n    b = 42",
+            'def f(a: int) -> int: """Twice.""" return ...',
+        ),
+        ("class A:\n    b = 42", "A = ..."),
+    ],
+)
+def test_an_answer_in_any_form_is_left_blank(solution, left, tmp_path):
+    assert " ".join(copy_of(tmp_path, solution).split()) == left
+
+
+def test_a_check_may_stand_apart_from_its_answer(tmp_path):
+    assert copy_of(tmp_path, "x = 42", "lesson.check(x=x)") == "lesson.check(x=x)"
+
+
+def test_an_answer_inside_a_check_needs_no_tag(tmp_path):
+    assert copy_of(tmp_path, "lesson.check(x=42)", tags=()) == "lesson.check(x=...)"
+    scaffold = "x = ...  # count them\nlesson.check(x=x, y=...)"
+    assert copy_of(tmp_path, scaffold, tags=()) == scaffold
+
+
+@pytest.mark.parametrize("solution", ["x = 42 +", "lesson.check(**{'x': 42})"])
+def test_an_answer_that_cannot_be_read_is_refused(solution, tmp_path):
+    with pytest.raises(ValueError, match=r"Cell 2 of mine\.ipynb"):
+        copy_of(tmp_path, "y = 1", solution)
+
+
+@pytest.mark.parametrize("line", ["seed=0", "seed: int = 0  # mine"])
+def test_the_seed_is_set_however_it_was_written(line, tmp_path):
+    assert copy_of(tmp_path, line, tags=["parameters"]).startswith("seed = 7 ")
+
+
 def test_student_copies_are_the_default_and_differ_between_people(tmp_path):
     for name in "ab":
         assert hand_out(tmp_path / name).exit_code == 0
