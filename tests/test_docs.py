@@ -6,18 +6,17 @@ import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from layout import MODULES, ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+TUTORIAL = ROOT / "docs/tutorial.md"
 
 
-@each_page
-def test_examples_run(page, tmp_path, monkeypatch):
-    """`python` blocks run, and so do the `$ bilink` lines of `console` blocks, in order."""
-    monkeypatch.chdir(tmp_path)
+def follow(page):
+    """Run the `python` blocks and the `$ bilink` lines of `console` blocks; give the variables."""
     text, namespace = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
     assert text.startswith("# ")
     for kind, block in re.findall(r"^```(python|console)\n(.*?)^```", text, re.M | re.S):
@@ -26,9 +25,27 @@ def test_examples_run(page, tmp_path, monkeypatch):
             continue
         for command in re.findall(r"^\$ (bilink .*)", block.replace("\\\n", " "), re.M):
             subprocess.run([sys.executable, "-m", *shlex.split(command, comments=True)], check=True)
+    return namespace
 
 
-@each_page
+@pytest.mark.parametrize("page", [p for p in PAGES if p != TUTORIAL], ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    follow(page)
+
+
+def test_the_tutorial_shows_what_it_says(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    made = follow(TUTORIAL)
+    printed = capsys.readouterr().out
+    assert "Placebo: no link in 5 runs" in printed and "false links in 5 of 5 runs" in printed
+    assert len(made["naive"].edges) > len(made["net"].edges) > 300
+    assert made["beyond"].edges.empty
+    assert "\n".join(Path("votes.csv").read_text().split("\n")[:2]) in TUTORIAL.read_text("utf-8")
+    assert "simulated" in Path("parliament.svg").read_text("utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
