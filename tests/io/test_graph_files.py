@@ -1,10 +1,14 @@
 """GraphML and GEXF, as networkx reads them back."""
 
+from xml.etree import ElementTree
+
+import igraph
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 
+import bilink
 from bilink.io import graphs
 
 ABOUT = {"name": 'A "net" & more', "methods": "p < 0.01", "alpha": 0.01, "simulated": True}
@@ -41,3 +45,30 @@ def test_a_control_character_is_refused_and_leaves_no_file(name, tmp_path):
     with pytest.raises(ValueError, match="control character"):
         graphs.write_graph(nodes, edges, ABOUT, tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_other_programs_keep_every_attribute(tmp_path, directed):
+    nodes = pd.DataFrame({"size": [1, 2], "Color": "red", "x": 0.5, "id": [7, 8]}, ["a", "b"])
+    edges = pd.DataFrame({"source": ["b"], "target": "a", "p_value": 1e-310, "low": -np.inf})
+    for name, read in READERS:
+        graphs.write_graph(nodes, edges, ABOUT | {"directed": directed}, tmp_path / name)
+        assert read(tmp_path / name).is_directed() == directed
+    found = igraph.read(str(tmp_path / "net.graphml"))
+    reserved = {"size_attribute", "Color_attribute", "x_attribute", "id_attribute"}
+    assert set(found.vs.attributes()) == reserved | {"id"}
+    assert (found.vs["id"], found.es["p_value"], found.es["low"]) == (["a", "b"], [0], [-np.inf])
+    graph = ElementTree.parse(tmp_path / "net.gexf").find("{*}graph")
+    assert set(graph.attrib) == {"defaultedgetype", "mode"}  # the schema has no name
+
+
+def test_the_seimas_term_opens_in_igraph_and_networkx(shared, tmp_path):
+    file = shared / "data/seimas/derived/votes_long.csv.xz"
+    votes = bilink.read(file, "member_id", "rollcall", type="vote", where="rollcall <= 9825")
+    net = bilink.project(votes, "hypergeometric-binomial", opposing=[("yes", "no")])
+    assert net.edges["p_value"].between(5e-324, 2e-308).any()
+    for name, read in READERS:
+        net.save(tmp_path / name)
+        assert read(tmp_path / name).number_of_edges() == len(net.edges)
+    found = igraph.read(str(tmp_path / "net.graphml"))
+    assert found.es["log10_p"] == net.edges["log10_p"].tolist()

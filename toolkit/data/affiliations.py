@@ -7,9 +7,9 @@ import pandas as pd
 
 from bilink.data.dates import respelt
 from bilink.data.filters import Where, filter_rows
-from bilink.data.labels import Columns, as_frame, find_column, group_codes, pair_codes
+from bilink.data.labels import Columns, as_frame, as_list, find_column, group_codes, pair_codes
 from bilink.data.spells import Spells, event_ticks
-from bilink.data.tables import id_columns, name_cell, ordered_layers
+from bilink.data.tables import name_cell, ordered_layers
 
 
 def affiliations(
@@ -50,8 +50,8 @@ def affiliations(
     """
     if not max_gap >= 0:
         raise ValueError(f"max_gap must be a number of events, 0 or more; got {max_gap!r}.")
-    frame = as_frame(frame)
-    frame = filter_rows(respelt(frame, dayfirst, but=id_columns(frame, agent, event, time)), where)
+    frame = respelt(as_frame(frame), dayfirst, ids=as_list(agent) + as_list(event), time=time)
+    frame = filter_rows(frame, where)
     agents, events, times = ordered_layers(frame, agent, event, time)
     codes, groups = group_codes(frame[find_column(frame, group)])
     cells = pd.DataFrame(

@@ -27,16 +27,22 @@ from bilink.data.matrices import MATRIX_OPTIONS, graph_parts, matrix_parts
 from bilink.data.provenance import is_simulated, mark_simulated
 from bilink.data.selection import chosen_positions, split_positions
 from bilink.data.settings import settings, takes
-from bilink.data.spells import Spells, agent_groups, event_ticks
+from bilink.data.spells import Spells, agent_groups
 from bilink.data.tables import TABLE_OPTIONS, table_parts
 
 
 def _indexed(table: pd.DataFrame | None, labels: Index) -> pd.DataFrame:
-    return (
-        pd.DataFrame(index=labels)
-        if table is None
-        else pd.DataFrame(table, copy=True).set_axis(labels)
-    )
+    if table is None:
+        return pd.DataFrame(index=labels)
+    return pd.DataFrame(table, copy=True).set_axis(labels)
+
+
+def _at_the_end(attributes: pd.DataFrame, histories: Mapping[Any, Spells]) -> pd.DataFrame:
+    """The attributes, with those that change as they stand at the last event."""
+    attributes = attributes.copy(deep=False)
+    for name, spells in histories.items():
+        attributes[name] = spells.latest()
+    return attributes
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -298,9 +304,12 @@ class Bipartite:
             times = to_times(
                 respelt(of_events[[find_column(of_events, time)]], dayfirst).iloc[:, 0]
             )
-        return self._replace(
-            agent_attributes=of_agents, event_attributes=of_events, times=times, histories=histories
-        )
+        data = self._replace(agent_attributes=of_agents, event_attributes=of_events, times=times)
+        return data._with_histories({name: kept.ordered(data) for name, kept in histories.items()})
+
+    def _with_histories(self, histories: Mapping[Any, Spells]) -> Bipartite:
+        described = _at_the_end(self._agent_attributes, histories)
+        return self._replace(agent_attributes=described, histories=histories)
 
     def with_spells(self, spells: pd.DataFrame, name: str = "party") -> Bipartite:
         """Add an attribute that changes over time, and so follows `select` and `split`.
@@ -325,32 +334,20 @@ class Bipartite:
         >>> data.spells().values.tolist()
         [[0, 'A', 0, 1], [0, 'B', 2, 2]]
         """
-        history = agent_groups(self, spells, placed=True)
-        described = self._agent_attributes.assign(**{name: history.latest()})
-        return self._replace(
-            agent_attributes=described, histories={**self.histories, name: history}
-        )
+        return self._with_histories({**self.histories, name: agent_groups(self, spells, True)})
 
     def with_renamed_attribute(self, old: Any, new: Any) -> Bipartite:
         """Call an attribute of the agents something else, in place of any of that name."""
         described = self.agent_attributes
         described[new] = described.pop(old)
-        histories = {
-            new if name == old else name: kept
-            for name, kept in self.histories.items()
-            if name == old or name != new
-        }
+        histories = {new if name == old else name: kept for name, kept in self.histories.items()}
+        if old not in self.histories:
+            histories.pop(new, None)
         return self._replace(agent_attributes=described, histories=histories)
 
     def spells(self, name: str = "party") -> pd.DataFrame:
         """An attribute's spells within these events: agent, group, first and last."""
-        found, ticks = agent_groups(self, name), event_ticks(self.events, self._times)
-        if (np.diff(found.ticks[np.argsort(ticks)]) < 0).any():  # dated or reordered since
-            rows, columns = self.matrix.tocoo().coords
-            found = Spells.observed(
-                rows, columns, found.at(rows, columns), found.groups, self.shape[0], ticks
-            )
-        return found.table(self.agents, self.events)
+        return agent_groups(self, name).ordered(self).table(self.agents, self.events)
 
     def take(self, agents: Any = None, events: Any = None) -> Bipartite:
         """The agents and events at these positions or slices, in the order given."""
@@ -360,15 +357,12 @@ class Bipartite:
 
     def _part(self, rows: Any, columns: Any, matrix: Any) -> Bipartite:
         histories = {name: spells.take(rows, columns) for name, spells in self.histories.items()}
-        described = self._agent_attributes.iloc[rows].copy()
-        for name, spells in histories.items() if matrix.shape[1] else ():
-            described[name] = spells.latest()
         return self._replace(
             histories=histories,
             matrix=matrix,
             agents=self.agents[rows],
             events=self.events[columns],
-            agent_attributes=described,
+            agent_attributes=_at_the_end(self._agent_attributes.iloc[rows], histories),
             event_attributes=self._event_attributes.iloc[columns],
             times=None if self._times is None else self._times.iloc[columns],
         )

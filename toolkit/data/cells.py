@@ -10,21 +10,17 @@ from scipy import sparse
 
 from bilink._checks import listing
 from bilink._options import Option, Refusal, Use
-from bilink.data.labels import MISSING, Array, as_list, check_no_errors, label_key, word_key
+from bilink.data.labels import MISSING, Array, as_list, check_no_errors, word_key
 from bilink.data.settings import Settings
 
 KINDS = ("binary", "weighted", "typed")
 MAX_TYPES = 100
 CELL_OPTIONS = (
-    Option("absent", None, "Values that are no link; with none, every value is one.", "list"),
+    Option("absent", None, "Values that are no link; with none, every value is a link.", "list"),
     Option("codes", None, "Names for the types' codes, as in yes=1,2,3,no=4,5,6.", "list"),
-    Option(
-        "negative",
-        "error",
-        "Whether to clip negative weights to no link.",
-        choices=("error", "clip"),
-    ),
+    Option("negative", "error", "Clip negative weights to no link?", choices=("error", "clip")),
 )
+Naming = Callable[[Array], str]  # describes a mask of cells, for a refusal
 
 # Only words that can mean nothing else. Others are met by `check_choices`, not by listing them.
 _NOT_TAKING_PART = re.compile(
@@ -32,6 +28,7 @@ _NOT_TAKING_PART = re.compile(
     r"(did ?not|didn.?t|not|non) ?(vot|attend|participat)[a-z]*|not (present|seated|in office)|"
     r"absente|ausente|assente|abwesend|afwezig|nicht abgegeben|nedalyvavo|nebalsavo"
 )
+_NUMBER = re.compile(r"-?[\d.]+(e[-+]?\d+)?$")
 _PLAINLY_A_CHOICE = re.compile(r"abst.*|present|bs")
 
 
@@ -46,10 +43,6 @@ class Coded(NamedTuple):
     types: tuple[Any, ...] = ()
     notes: tuple[str, ...] = ()
     guessed: tuple[Any, ...] | None = None
-
-
-def _is_number(key: str) -> bool:
-    return bool(re.fullmatch(r"-?[\d.]+(e[-+]?\d+)?", key))
 
 
 def _means_no_link(key: str, keys: Sequence[str]) -> bool:
@@ -67,14 +60,13 @@ def absent_mask(values: Sequence[Any], absent: Any) -> Array:
     named = {word_key(label): label for label in as_list(absent)}
     for key, label in named.items():
         # A code book may list numbers that a table does not use; an unused word is a slip.
-        if key and key not in keys and not (_is_number(key) and any(map(_is_number, keys))):
+        if key and key not in keys and not (_NUMBER.match(key) and any(map(_NUMBER.match, keys))):
             raise ValueError(
                 f"The absent label {label!r} does not occur. The values are {listing(values)}."
             )
     words = absent is None or bool(named)
-    return np.array(
-        [not k or k in named or (words and _means_no_link(k, keys)) for k in keys], bool
-    )
+    no_link = [not key or key in named or (words and _means_no_link(key, keys)) for key in keys]
+    return np.array(no_link, dtype=bool)
 
 
 def _absence_note(values: Sequence[Any], no_link: Array, codes: Array) -> tuple[str, ...]:
@@ -91,39 +83,38 @@ def _code_book(codes: Any) -> dict[str, Any]:
     for item in ",".join(map(str, as_list(codes))).split(","):
         new_name, _, code = item.rpartition("=")
         if not (name := new_name.strip() or name):
-            raise Refusal(
-                "Write each name before its codes, as in ", Use("codes", "yes=1,2,no=3"), "."
-            )
+            raise Refusal("Put each name before its codes: ", Use("codes", "yes=1,2,no=3"), ".")
         book[word_key(code)] = name
     return book
 
 
-def _typed(codes: Array, values: list[Any], how: Settings) -> Coded:
-    keys, no_link = [word_key(value) for value in values], absent_mask(values, how.absent)
-    book = _code_book(how.codes) if how.codes else {}
-    no_link &= ~np.isin(keys, list(book))
-    kept = {
-        key: value
-        for key, value, out in zip(keys[::-1], values[::-1], no_link[::-1], strict=True)
-        if not out
-    }
-    kept = {key: kept[key] for key in keys if key in kept}  # each type goes by its first spelling
-    if book and (unnamed := [value for key, value in kept.items() if key not in book]):
-        raise Refusal(
-            f"The values {listing(unnamed, 8)} have no name. Add them to ", Use("codes"), ", or "
-            "to ", Use("absent"), " if they are no link.",
-        )  # fmt: skip
-    unsaid = how.absent is None and not book
-    among_codes = kept and all(re.fullmatch("[A-Z]{2}", str(value)) for value in kept.values())
-    for label in (
-        ["0"] * ("0" in kept) + ["NA"] * bool(among_codes and "NA" in values) if unsaid else ()
-    ):
+def _check_plainly_types(types: dict[str, Any], values: list[Any]) -> None:
+    """0 is a choice in some tables and a gap in others, and so is NA among codes such as EU."""
+    among_codes = types and all(re.fullmatch("[A-Z]{2}", str(label)) for label in types.values())
+    if "0" in types or (among_codes and "NA" in values):
+        label = 0 if "0" in types else "NA"
         raise Refusal(
             f"The type {label} could be a choice or mean no link. Say which: ",
-            Use("absent", [0 if label == "0" else label]), " for no link, or ", Use("absent", []),
-            " for a choice.",
+            Use("absent", [label]), " for no link, or ", Use("absent", []), " for a choice.",
         )  # fmt: skip
-    names = book or {key: _tidy_type(value) for key, value in kept.items()}
+
+
+def _typed(codes: Array, values: list[Any], how: Settings) -> Coded:
+    keys, book = [word_key(value) for value in values], _code_book(how.codes or {})
+    no_link = absent_mask(values, how.absent) & ~np.isin(keys, list(book))
+    kept: dict[str, Any] = {}
+    for at in np.flatnonzero(~no_link):  # each type goes by its first spelling
+        kept.setdefault(keys[at], _tidy_type(values[at]))
+    notes, guessed = _absence_note(values, no_link, codes), None
+    if book:
+        if unnamed := [value for key, value in kept.items() if key not in book]:
+            cause = f"The values {listing(unnamed, 8)} have no name. Add them to "
+            raise Refusal(cause, Use("codes"), ", or to ", Use("absent"), " if they are no link.")
+        notes += ("recoded: " + ", ".join(f"{kept[key]} as {book[key]}" for key in sorted(kept)),)
+    elif how.absent is None:
+        _check_plainly_types(kept, values)
+        guessed = tuple(values[at] for at in np.flatnonzero(no_link) if keys[at])
+    names = book or kept
     types = list(dict.fromkeys(names.values()))
     if len(types) > MAX_TYPES:
         raise ValueError(
@@ -132,21 +123,9 @@ def _typed(codes: Array, values: list[Any], how: Settings) -> Coded:
         )
     if not book and all(isinstance(label, int | float) for label in types):
         types.sort()
-    lookup = [types.index(names[key]) + 1 if key in kept else 0 for key in keys]
-    notes = _absence_note(values, no_link, codes)
-    if book:
-        notes += ("recoded: " + ", ".join(f"{kept[key]} as {book[key]}" for key in kept),)
-    taken = tuple(
-        value for value, key, out in zip(values, keys, no_link, strict=True) if out and key
-    )
     # The last entry is for the -1 by which pandas codes blanks.
-    return Coded(
-        np.array([*lookup, 0], np.int8).take(codes),
-        "typed",
-        tuple(types),
-        notes,
-        taken if unsaid else None,
-    )
+    lookup = [*(types.index(names[key]) + 1 if key in kept else 0 for key in keys), 0]
+    return Coded(np.array(lookup, np.int8).take(codes), "typed", tuple(types), notes, guessed)
 
 
 def _tidy_type(value: Any) -> Any:
@@ -172,16 +151,14 @@ def check_choices(types: Sequence[Any], sided: Collection[int], guessed: Sequenc
 
 def _infer_kind(values: list[Any], has_blanks: bool, absent: Any) -> str:
     no_link = absent_mask(values, absent)
-    present = pd.Series(
-        [word_key(v) for v, out in zip(values, no_link, strict=True) if not out], dtype=object
-    )
+    present = pd.Series([word_key(values[at]) for at in np.flatnonzero(~no_link)], dtype=object)
     if present.isin(["true", "false"]).all():
         present = (present == "true").astype(int)
     numbers = pd.to_numeric(present, errors="coerce")
     if numbers.hasnans and (numbers.dropna() == 0).all():
         return "typed"
     if not numbers.isin([0, 1]).all():
-        shown = ", ".join(map(label_key, present[:6])) + ", ..." * (len(present) > 6)
+        shown = ", ".join(present[:6]) + ", ..." * (len(present) > 6)
         raise Refusal(
             f"The cells ({shown}) could be weights or codes of types. Say which: ",
             Use("kind", "weighted"), " or ", Use("kind", "typed"), ".",
@@ -189,20 +166,17 @@ def _infer_kind(values: list[Any], has_blanks: bool, absent: Any) -> str:
     if (has_blanks or no_link.any()) and (numbers == 0).any():
         raise Refusal(
             "The cells mix 0, 1 and blanks. If 0 and blank both mean no link, give ",
-            Use("kind", "binary"), "; if 0 is a choice (such as no), ", Use("kind", "typed"), " "
-            "and ", Use("absent", []), ".",
+            Use("kind", "binary"), "; if 0 is a choice (such as no), ", Use("kind", "typed"),
+            " and ", Use("absent", []), ".",
         )  # fmt: skip
     return "binary"
 
 
-def code_cells(
-    codes: Array, values: list[Any], kind: str | None, how: Settings, name: Callable[[Array], str]
-) -> Coded:
+def code_cells(codes: Array, values: Any, kind: str | None, how: Settings, name: Naming) -> Coded:
     """Binary or typed cells, from their places among the distinct `values`; -1 is blank."""
     check_no_errors(codes, values, name)
-    kind = kind or (
-        "typed" if how.codes else _infer_kind(values, codes.min(initial=0) < 0, how.absent)
-    )
+    if kind is None:
+        kind = "typed" if how.codes else _infer_kind(values, codes.min(initial=0) < 0, how.absent)
     if kind == "typed":
         return _typed(codes, values, how)
     no_link, keys = absent_mask(values, how.absent), [word_key(value) for value in values]
@@ -213,22 +187,20 @@ def code_cells(
             f"Binary cells must be 0 or 1; found {found}. Read them with ", Use("kind", "weighted"),
             " or ", Use("kind", "typed"), ", then use ", Use("binary", True, "data.binary()"), ".",
         )  # fmt: skip
-    return Coded(
-        np.append(linked & ~no_link, False)[codes], kind, (), _absence_note(values, no_link, codes)
-    )
+    notes = _absence_note(values, no_link, codes)
+    return Coded(np.append(linked & ~no_link, False)[codes], kind, (), notes)
 
 
-def code_weights(
-    cells: Any, absent: Any, negative: str | None, name: Callable[[Array], str]
-) -> Coded:
-    """Finite, non-negative weights, with 0 for no link; `name` describes a mask of cells.
+def code_weights(cells: Any, absent: Any, negative: str | None, name: Naming) -> Coded:
+    """Finite, non-negative weights, with 0 for no link.
 
     `negative` is None where the caller offers no choice about absence or negative values.
     """
-    values, notes = pd.Series(cells), ()
+    values, notes = pd.Series(cells), list[str]()
     if absent is not None or values.dtype.kind not in "biuf":
         codes, distinct = pd.factorize(values)
         found = pd.Series(distinct.tolist(), dtype=object)
+        check_no_errors(codes, distinct, name)
         numbers = pd.to_numeric(found, errors="coerce")
         # Only words and listed numbers can be absence, which spares a look at every amount.
         listed = pd.to_numeric(pd.Series(as_list(absent), dtype=object), errors="coerce")
@@ -240,23 +212,17 @@ def code_weights(
             fix = [" List those that mean no link in ", Use("absent"), "."] if negative else []
             raise Refusal(f"Weights must be numbers; found {words} in {name(unread)}.", *fix)
         values = pd.Series(np.append(numbers.mask(no_link, 0).to_numpy(dtype=float), 0)[codes])
-        notes = _absence_note(found.tolist(), no_link, codes)
+        notes += _absence_note(found.tolist(), no_link, codes)
     weights = values.to_numpy(dtype=float, na_value=0.0)
     if np.isinf(weights).any():
         raise ValueError(f"Weights must be finite; see {name(np.isinf(weights))}.")
     if (below := weights < 0).any():
         if negative != "clip":
-            way_out = (
-                [", or give ", Use("negative", "clip"), " to count them as no link"]
-                if negative
-                else []
-            )
-            raise Refusal(f"Weights are negative in {name(below)}. Correct them", *way_out, ".")
-        weights, notes = (
-            np.maximum(weights, 0),
-            (*notes, f"taken as no link: {below.sum():,} negative weights"),
-        )
-    return Coded(weights, "weighted", (), notes)
+            fix = [" To take them as no link, give ", Use("negative", "clip"), "."] * bool(negative)
+            raise Refusal(f"Weights are negative in {name(below)}.", *fix)
+        weights = np.maximum(weights, 0)
+        notes.append(f"taken as no link: {below.sum():,} negative weights")
+    return Coded(weights, "weighted", (), tuple(notes))
 
 
 def _compressed(cells: Array) -> sparse.csr_array:
@@ -294,9 +260,7 @@ def canonical_matrix(cells: Any, kind: str, n_types: int) -> sparse.csr_array:
 def revealed_advantage(matrix: sparse.csr_array, kind: str) -> sparse.csr_array:
     """Balassa's index for the stored cells, so that empty rows and columns stay zero."""
     if kind == "typed":
-        raise Refusal(
-            "RCA needs amounts, and these links have types. Read them with ", Use("weight"), "."
-        )
+        raise Refusal("RCA needs amounts, not types. Read the data with ", Use("weight"), ".")
     links = matrix.astype(float).tocoo()
     agent_totals, event_totals = links.sum(axis=1), links.sum(axis=0)
     links.data = links.data / agent_totals[links.row] / (event_totals[links.col] / links.sum())

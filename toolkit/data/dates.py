@@ -1,7 +1,6 @@
 """Reading dates however they are spelt, and grouping them into periods."""
 
 import re
-from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +8,16 @@ import pandas as pd
 
 from bilink._checks import listing
 from bilink._options import Option, Refusal, Use
-from bilink.data.labels import MISSING, Array, Index, Series, factorize, label_key
+from bilink.data.labels import (
+    MISSING,
+    Array,
+    Index,
+    Series,
+    as_list,
+    factorize,
+    label_key,
+    matching_columns,
+)
 
 DATE_OPTIONS = (
     Option("dayfirst", None, "Whether a date such as 01/02/2024 has the day first.", "flag"),
@@ -17,15 +25,11 @@ DATE_OPTIONS = (
 )
 PERIODS = ("decade", "year", "quarter", "month", "week", "day", "hour", "minute", "second")
 
-_SHORT_UNITS = {unit[0]: unit for unit in ("year", "week", "day", "hour", "second")}
-_SHORT_UNITS |= {"min": "minute", "sec": "second", "ms": "millisecond"}
+_SHORT = {"y": "year", "w": "week", "d": "day", "h": "hour", "min": "minute", "s": "second"}
 _MONTHS_IN = {"decade": 120, "year": 12, "quarter": 3, "month": 1}
-_MONTH_NAMES = "january february march april may june july august september october november"
-_MONTHS = {
-    name[:n]: at
-    for at, name in enumerate([*_MONTH_NAMES.split(), "december"], 1)
-    for n in (3, 4, 9)
-}
+_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {name[:n]: at for at, name in enumerate(_NAMES.split(), 1) for n in (3, 4, 9)}
+_SECONDS_IN = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1, "ms": 0.001}
 _ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|[+-]\d\d(?::?\d\d)?)$"
 _ISO = r"\d{4}(-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)? ?(Z|[+-]\d\d(:?\d\d)?)?)?)?)?"
 _CLOCK = re.compile(
@@ -103,9 +107,8 @@ def _on_one_clock(local: Any, true: Any) -> Any:
 
 
 def _parse(found: Index, name: object) -> Index:
-    texts = pd.Series(
-        found if found.inferred_type == "string" else found.map(label_key), dtype=object
-    )
+    written = found if found.inferred_type == "string" else found.map(label_key)
+    texts = pd.Series(written, dtype=object)
     spelt = texts.astype("string[pyarrow]")
     odd = ~spelt.str.fullmatch(_ISO).to_numpy(bool)
     dayfirst = _day_comes_first(others := texts[odd].tolist(), name)
@@ -153,24 +156,24 @@ def to_times(values: Any, serials: bool = False) -> Series:
     if column.dtype.kind == "M":
         return column
     codes, found = factorize(column)
+    if found.dtype.kind == "O" and all(re.fullmatch(r"\d{5,}(\.\d*)?", str(v)) for v in found):
+        found = pd.Index(pd.to_numeric(found.astype(object)))
     if found.dtype.kind in "iuf":
         times = _from_numbers(found, column.name, serials)
+    elif isinstance(found, pd.PeriodIndex):
+        times = found.to_timestamp()
     else:
-        times = (
-            found.to_timestamp()
-            if isinstance(found, pd.PeriodIndex)
-            else _parse(found, column.name)
-        )
+        times = _parse(found, column.name)
     return pd.Series(times, name=column.name).reindex(codes).set_axis(column.index)
 
 
 def respelt(
-    frame: pd.DataFrame,
-    dayfirst: bool | None,
-    date_format: str | None = None,
-    but: Collection[Any] = (),
+    frame: pd.DataFrame, dayfirst: Any, date_format: Any = None, ids: Any = (), time: Any = None
 ) -> pd.DataFrame:
-    """The table with dates of that spelling written year first, so that nothing later need ask."""
+    """The table with dates of that spelling written year first, so that nothing later need ask.
+
+    The columns of `ids` keep their spelling, unless they are the `time` too.
+    """
     if dayfirst is None and date_format is None:
         return frame
 
@@ -184,7 +187,8 @@ def respelt(
 
     frame = frame.copy(deep=False)
     for at, (name, column) in enumerate(frame.items()):
-        if name not in but and column.dtype.kind == "O":
+        is_id = matching_columns(ids, name) and not matching_columns(as_list(time), name)
+        if not is_id and column.dtype.kind == "O":
             codes, found = factorize(column)
             if found.dtype.kind == "O" and (texts := list(map(respell, found))) != list(found):
                 frame.isetitem(at, np.array([*texts, None], dtype=object)[codes])
@@ -221,15 +225,10 @@ class Length(NamedTuple):
     def offset(self, times: Series) -> Any:
         """What to add to these times, which are dates or else years."""
         months = self.number * _MONTHS_IN.get(self.unit, 0)
+        if times.dtype.kind == "M" and months:
+            return pd.DateOffset(months=int(months))
         if times.dtype.kind == "M":
-            return (
-                pd.DateOffset(months=int(months))
-                if months
-                else pd.Timedelta(
-                    self.number * (7 if self.unit == "week" else 1),
-                    unit="day" if self.unit == "week" else self.unit,
-                )
-            )
+            return pd.Timedelta(seconds=self.number * _SECONDS_IN[self.unit])
         if not months or months % 12 or not times.dropna().between(1000, 2999).all():
             shown = listing(times.unique(), 3)
             raise ValueError(f"The times are plain numbers ({shown}), so they have no {self.unit}.")
@@ -240,10 +239,10 @@ def _length(text: object) -> Length | None:
     match = re.fullmatch(r"(\d+(?:\.\d+)?)? ?([a-z]+)", str(text).strip().casefold())
     if not match or not (number := float(match[1] or 1)):
         return None
-    word = match[2] if match[2] in _SHORT_UNITS else match[2].removesuffix("s")
-    unit = _SHORT_UNITS.get(word, word)
-    known = unit in PERIODS or word in _SHORT_UNITS
-    return Length(number, unit) if known and not number * _MONTHS_IN.get(unit, 0) % 1 else None
+    word = match[2] if match[2] in ("s", "ms") else match[2].removesuffix("s")
+    unit = "second" if word == "sec" else _SHORT.get(word, word)
+    known = unit in _SECONDS_IN or (unit in _MONTHS_IN and not number * _MONTHS_IN[unit] % 1)
+    return Length(number, unit) if known else None
 
 
 def is_period(text: object) -> bool:
@@ -278,11 +277,6 @@ def periods(times: Series, period: str) -> Series:
         return starts
     if unit in ("year", "decade") and not number % 1:
         return starts.dt.year.astype("Int64")
-    code = {
-        "quarter": "Q",
-        "year": "M",
-        "month": "M",
-        "week": "W" if number == 1 else "D",
-        "day": "D",
-    }.get(unit)
-    return (starts.dt.to_period(code) if code else starts).astype(str).where(starts.notna())
+    if unit in _MONTHS_IN or (unit, number) == ("week", 1):
+        starts = starts.dt.to_period({"quarter": "Q", "week": "W"}.get(unit, "M"))
+    return starts.astype(str).where(starts.notna())

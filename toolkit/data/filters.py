@@ -49,7 +49,7 @@ class Condition(NamedTuple):
         for value in self.values:
             key = word_key(value)
             equal = keys == key
-            dated = found.dtype.kind == "M" or any(":" in text for text in keys[:100])
+            dated = any(re.match(r"\d+[-/.]\d+[-/.]\d", text) for text in keys[:100])
             if _PERIOD.fullmatch(key) and (dated or ("-" in key and not equal.any())):
                 equal[:-1] |= _compare(found, ">=", key) & _compare(found, "<=", key)
             if key and not equal.any():

@@ -9,21 +9,13 @@ from scipy import sparse
 from bilink._checks import check_memory, listing
 from bilink._options import Option, Refusal, Use
 from bilink.data.attributes import ID_NAME
-from bilink.data.cells import CELL_OPTIONS, KINDS, code_cells, code_weights
-from bilink.data.labels import (
-    Array,
-    Index,
-    Series,
-    as_frame,
-    factorize,
-    find_column,
-    flat_index,
-    locate,
-)
+from bilink.data.cells import CELL_OPTIONS, KINDS, absent_mask, code_cells, code_weights
+from bilink.data.labels import Array, Index, as_frame, factorize, find_column, flat_index, locate
 from bilink.data.settings import Column, Settings
 from bilink.data.tables import table_parts
-from bilink.data.totals import TOTALS, named_totals, without_totals
+from bilink.data.totals import TOTALS, without_totals
 
+Layers = tuple[Index, Index]
 MATRIX_OPTIONS = (
     Option("kind", None, "What the cells are.", choices=KINDS),
     Column("labels", None, "The column of the rows' labels, or none; by default the first."),
@@ -32,7 +24,7 @@ MATRIX_OPTIONS = (
 )
 
 
-def holds_ids(column: Series, beside: Series) -> bool:
+def holds_ids(column: Any, beside: Any) -> bool:
     """Whether a column at the edge of a matrix is its rows' labels, rather than cells."""
     found, numbers = factorize(column)[1], pd.to_numeric(beside, errors="coerce")
     if len(found) < len(column) or found.dtype.kind not in "iO":
@@ -57,76 +49,54 @@ def _labelled(frame: pd.DataFrame, labels: Any) -> pd.DataFrame:
         return frame if labels == "none" else frame.set_index(find_column(frame, labels))
     if frame.index.name is None and frame.index.dtype.kind == "i" and frame.shape[1] > 1:
         for at, beside in (0, 1), (-1, -2):
-            if isinstance(frame.columns[at], str) and holds_ids(
-                frame.iloc[:, at], frame.iloc[:, beside]
-            ):
+            named = isinstance(frame.columns[at], str)
+            if named and holds_ids(frame.iloc[:, at], frame.iloc[:, beside]):
                 return frame.set_index(frame.columns[at])
     return frame
 
 
-def _unlike(codes: Array, numbers: Array, layers: tuple[Index, Index]) -> tuple[Array, Array]:
-    """The lines that hold numbers which no cell does: counts beside words, or beside codes."""
-    rows, columns = map(named_totals, layers)
-    worded, counted = np.append(np.isnan(numbers), False), np.append(numbers > 0, False)
-    if worded.any():
-        words = worded[codes]
-        bare = ~words.any(axis=1), ~words.any(axis=0)
-        if not counted[codes[np.ix_(~bare[0], ~bare[1])]].any():
-            rows, columns = bare
-    counted[
-        np.unique(codes[np.ix_(~rows, ~columns)]) if rows.any() or columns.any() else slice(None)
-    ] = False
-    foreign = counted[codes]
-    return rows & foreign[:, ~columns].any(axis=1), columns & foreign[~rows].any(axis=0)
+def _as_numbers(cells: Array, values: list[Any] | None, how: Settings) -> Array:
+    """The cells' numbers, with 0 for no link. The words of typed data are NaN."""
+    if values is None:
+        numbers = pd.to_numeric(cells.ravel(), errors="coerce").astype(float, copy=False)
+        return np.nan_to_num(numbers.reshape(cells.shape), posinf=0)
+    numbers = pd.to_numeric(pd.Series(values, dtype=object), errors="coerce")
+    return np.append(numbers.mask(absent_mask(values, how.absent), 0), 0).astype(np.float32)[cells]
 
 
-def grid_parts(
-    cells: Any, values: list[Any] | None, layers: tuple[Index, Index], how: Settings
-) -> dict[str, Any]:
+def grid_parts(cells: Any, values: Any, layers: Layers, how: Settings) -> dict[str, Any]:
     """A Bipartite's parts from dense or sparse cells, which are places among `values` if given."""
-    stored, notes = sparse.issparse(cells), ()
+    stored, notes = sparse.issparse(cells), tuple[str, ...]()
 
     def name(chosen: Array) -> str:
         at = np.flatnonzero(chosen)[:4]
-        rows, columns = (
-            (c[at] for c in cells.tocoo().coords) if stored else divmod(at, len(layers[1]))
-        )
-        pairs = zip(layers[0][rows].tolist(), layers[1][columns].tolist(), strict=True)
+        ends = [end[at] for end in cells.tocoo().coords] if stored else divmod(at, cells.shape[1])
+        pairs = zip(layers[0][ends[0]].tolist(), layers[1][ends[1]].tolist(), strict=True)
         return f"the cells {listing(pairs, 3)}"
 
     flat = cells.data if stored else cells.ravel()
-    if how.kind == "weighted":
-        coded = code_weights(flat, how.absent, how.negative, name)
-        numbers, unlike = coded.cells, None
-    else:
-        if values is None:
-            flat, distinct = pd.factorize(flat)
-            values = distinct.tolist()
-        amounts = pd.to_numeric(pd.Series(values, dtype=object), errors="coerce").to_numpy(float)
+    if values is None and how.kind != "weighted":
+        flat, distinct = pd.factorize(flat)
+        values = distinct.tolist()
     if not stored and "O" in (layers[0].dtype.kind, layers[1].dtype.kind):
-        if how.kind != "weighted":
-            unlike = _unlike(flat.reshape(cells.shape), amounts, layers)
-            numbers = np.append(np.nan_to_num(amounts), 0).astype(np.float32)[flat]
-        kept, notes = without_totals(numbers.reshape(cells.shape), layers, how.totals, unlike)
+        cells = flat.reshape(cells.shape)
+        numbers = _as_numbers(cells, values, how)
+        kept, notes = without_totals(numbers, layers, how.totals, coded=values is not None)
         if notes:
-            left = (
-                cells[np.ix_(*kept)]
-                if values is None
-                else np.array([*values, None], object)[flat.reshape(cells.shape)[np.ix_(*kept)]]
-            )
-            again = Settings(**vars(how) | {"totals": "keep"})
-            parts = grid_parts(left, None, (layers[0][kept[0]], layers[1][kept[1]]), again)
-            return parts | {"notes": notes + parts["notes"]}
-    if values is not None:
+            cells, layers = cells[np.ix_(*kept)], (layers[0][kept[0]], layers[1][kept[1]])
+            flat = cells.ravel()
+            if values is not None:  # the totals' own values are no types
+                flat, used = pd.factorize(np.where(flat < 0, np.nan, flat))
+                values = [values[int(at)] for at in used]
+    if values is None:
+        coded = code_weights(flat, how.absent, how.negative, name)
+    else:
         coded = code_cells(flat, values, how.kind, how, name)
-    parts = coded._asdict()
-    flat = parts.pop("cells")
-    matrix = (
-        sparse.csr_array((flat, cells.indices, cells.indptr), cells.shape)
-        if stored
-        else flat.reshape(cells.shape)
-    )
-    return parts | {"matrix": matrix, "agents": layers[0], "events": layers[1]}
+    parts = coded._asdict() | {"agents": layers[0], "events": layers[1]}
+    flat, parts["notes"] = parts.pop("cells"), notes + coded.notes
+    if stored:
+        flat = sparse.csr_array((flat, cells.indices, cells.indptr), cells.shape)
+    return parts | {"matrix": flat.reshape(cells.shape)}
 
 
 def matrix_parts(matrix: Any, how: Settings) -> dict[str, Any]:
@@ -192,11 +162,9 @@ def graph_parts(graph: Any, agents: Any, how: Settings) -> dict[str, Any]:
     parts = table_parts(frame, Settings(**vars(how) | columns))
     # Nodes without edges are in the graph only, so the cells move to the graph's own order.
     cells = parts["matrix"].tocoo()
-    ends = (
-        locate(layers[0], parts["agents"])[cells.row],
-        locate(layers[1], parts["events"])[cells.col],
-    )
-    parts["matrix"] = sparse.coo_array((cells.data, ends), (len(layers[0]), len(layers[1])))
+    rows, columns = locate(layers[0], parts["agents"]), locate(layers[1], parts["events"])
+    shape = len(layers[0]), len(layers[1])
+    parts["matrix"] = sparse.coo_array((cells.data, (rows[cells.row], columns[cells.col])), shape)
     for layer, nodes in zip(("agent", "event"), layers, strict=True):
         described = pd.DataFrame([graph.nodes[node] for node in nodes], index=nodes)
         parts[f"{layer}s"] = nodes

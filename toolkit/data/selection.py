@@ -10,7 +10,7 @@ from bilink._checks import listing
 from bilink._options import Refusal, Use
 from bilink.data.attributes import merged
 from bilink.data.dates import PERIODS, is_period, periods, to_times
-from bilink.data.filters import Condition, filter_rows
+from bilink.data.filters import Condition, Where, conditions, filter_rows
 from bilink.data.labels import (
     Array,
     Series,
@@ -46,6 +46,17 @@ def chosen_positions(
     if isinstance(choice, range) and (known := locate(labels, wanted) >= 0).any():
         wanted = wanted[known]  # numbering may have gaps
     return np.unique(positions(labels, wanted, f"{layer}s"))
+
+
+def filter_layers(data: Any, where: Where) -> Any:
+    """Apply each condition to the layer that has its column; the period settles the party."""
+    if callable(where):
+        raise TypeError('Here where= takes conditions such as "party = A", not a function.')
+    of_agents = [data.agents.name or "agent", *data.agent_attributes]
+    on_agents = [c for c in conditions(where) if matching_columns(of_agents, c.column)]
+    for condition in [c for c in conditions(where) if c not in on_agents] + on_agents:
+        data = data.select(**{"agents" if condition in on_agents else "events": condition})
+    return data
 
 
 def _dates(events: pd.DataFrame, times: "Series | None", period: str) -> Series:

@@ -90,6 +90,14 @@ class Spells:
     def take(self, agents: Any, events: Any) -> Spells:
         return replace(self, rows=self.rows[agents], ticks=self.ticks[events])
 
+    def ordered(self, data: Bipartite) -> Spells:
+        """The spells along the data's order in time, which dates or `take` may have changed."""
+        ticks = event_ticks(data.events, data.times)
+        if (np.diff(self.ticks[np.argsort(ticks)]) > 0).all():
+            return self
+        cells = data.matrix.tocoo().coords
+        return Spells.observed(*cells, self.at(*cells), self.groups, len(self.rows), ticks)
+
     def at(self, agents: Any, events: Any, nearest: bool = False) -> Array:
         """The group of the agents at the events, by positions that broadcast; -1 is none.
 
@@ -106,7 +114,8 @@ class Spells:
 
     def latest(self) -> Any:
         """Each agent's group at the last event."""
-        codes = self.at(slice(None), self.ticks.argmax(), nearest=True)
+        ended = replace(self, ticks=np.array([self.ticks.max(initial=0)]))
+        codes = ended.at(slice(None), 0, nearest=True)
         return pd.Series(self.groups).reindex(codes).array
 
     def table(self, agents: Index, events: Index) -> pd.DataFrame:

@@ -94,8 +94,8 @@ class Layer:
 
         With `ticks`, the events' places in time, a column that changes keeps its history.
         """
-        for source in attribute_sources(sources):
-            if not names_column(source):
+        for source in as_sources(sources):
+            if not isinstance(source, str | int):
                 self.attributes = merged(self.attributes, align(source, self.labels, layer))
                 continue
             name = find_column(frame, source)
@@ -114,29 +114,16 @@ class Layer:
             self.attributes = merged(self.attributes, column.to_frame(name))
 
 
-def attribute_sources(sources: Any) -> list[Any]:
+def as_sources(sources: Any) -> list[Any]:
     """The tables, and names of columns, that attributes are to come from."""
     return list(sources) if isinstance(sources, list | tuple) else [sources] * (sources is not None)
 
 
-def names_column(source: Any) -> bool:
-    return isinstance(source, str | int)
-
-
-def id_columns(frame: pd.DataFrame, agent: Columns, event: Columns, time: Any) -> set[Any]:
-    """The columns of ids, which keep their spelling unless they are the time too."""
-    ids, dated = (
-        {c for name in names for c in matching_columns(frame.columns, name)}
-        for names in (as_list(agent) + as_list(event), as_list(time))
-    )
-    return ids - dated
-
-
 def _borrow(frame: pd.DataFrame, names: list[Any], ids: Columns, sources: Any, layer: str) -> Any:
     """Bring in those of the named columns that only an attribute table has."""
-    for table in attribute_sources(sources):
+    for table in as_sources(sources):
         lacking = [name for name in names if not matching_columns(frame.columns, name)]
-        if lacking and not names_column(table):
+        if lacking and not isinstance(table, str | int):
             codes, labels, _ = identify(frame, ids, *_SKIP_BLANKS)
             attributes = align(table, labels, layer)
             for column in [c for name in lacking for c in matching_columns(attributes, name)]:
@@ -311,7 +298,7 @@ def table_parts(frame: Any, how: Settings) -> dict[str, Any]:
     needed = [*as_list(how.time), *(condition.column for condition in conditions(how.where))]
     frame = _borrow(frame, needed, event, how.event_attributes, "event")
     frame = _borrow(frame, needed, agent, how.agent_attributes, "agent")
-    whole = respelt(frame, how.dayfirst, how.date_format, id_columns(frame, agent, event, how.time))
+    whole = respelt(frame, how.dayfirst, how.date_format, agent + event, how.time)
     frame = filter_rows(whole, how.where)
 
     if how.duplicates == "split":

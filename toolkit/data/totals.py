@@ -9,71 +9,61 @@ from scipy import sparse
 from bilink._options import Option, Refusal, Use
 from bilink.data.labels import Array, Index
 
-TOTALS = Option(
-    "totals", None, "What to do with a row or column that may be sums.", choices=("drop", "keep")
-)
-TOTAL_NAME = re.compile(r"(?i)\b(totals?|totale|sums?|summe|gesamt|all|overall)\b")
+TOTALS = Option("totals", None, "For a row or column that may be sums.", choices=("drop", "keep"))
+TOTAL_NAME = r"(?i)\b(?:totals?|totale|sums?|summe|gesamt|all|overall)\b"
 
 
-def named_totals(labels: Index) -> Array:
-    """Which labels are called a total."""
-    if labels.dtype.kind != "O":
-        return np.zeros(len(labels), bool)
-    return np.array([bool(TOTAL_NAME.search(str(label))) for label in labels.tolist()], bool)
+def _named(labels: Index) -> Array:
+    return np.asarray(labels.astype(str).str.contains(TOTAL_NAME), dtype=bool)
 
 
-def _summing_rows(
-    cells: sparse.csr_array, labels: Index, named: Array, skipped: Array
-) -> dict[int, bool]:
-    """The rows that look like the sum of the others; and whether each is surely so."""
-    found, sums, counts = (
-        {},
-        cells.sum(axis=0),
-        np.bincount(cells.indices, minlength=cells.shape[1]),
-    )
+def _summing(cells: Any, labels: Index, named: Array, corner: Array) -> dict[int, bool]:
+    """The rows that look like the sum of the others, and whether each is surely a total."""
+    found, sums, counts = {}, cells.sum(axis=0, dtype=float), (cells != 0).sum(axis=0)
     for at in {*np.flatnonzero(named)[-10:], int(cells.sum(axis=1).argmax())}:
-        line = cells[[at], :].toarray()[0]
-        addends = counts - (line != 0)
-        sums_several = ((addends > 1) & (line != 0)).any()
+        line = sparse.csr_array(cells[[at], :]).toarray()[0]
         # Rounded parts miss their sum a little, and the corner of two totals is often blank.
-        close = (np.isclose(line, sums - line, rtol=0.01, atol=0) | skipped).all()
-        if named[at] and close and line.any() and len(labels) > 2:
-            found[at] = bool(sums_several)
-        elif (
-            named[at] and sums_several and (np.isclose(line, sums - line, rtol=0.1) | skipped).all()
-        ) or (
-            close
-            and sums_several
-            and np.count_nonzero(line) > 1
-            and re.search(r"[^\W\d]{3}", str(labels[at]))
-        ):
-            found[at] = False
+        off = np.abs(sums - 2 * line)[~corner] / np.maximum(line[~corner], 1e-300)
+        adds_several = bool(((counts > 2) & (line != 0)).any())
+        if named[at] and len(labels) > 2 and line.any() and (off < 0.01 + 0.1 * adds_several).all():
+            found[at] = adds_several and (off < 0.01).all()
+        elif (off < 0.01).all() and adds_several and np.count_nonzero(line) > 1:
+            found |= {at: False} if re.search(r"[^\W\d]{3}", str(labels[at])) else {}
     return found
 
 
+def _counting(numbers: Array, named: list[Array]) -> list[Array]:
+    """The lines of numbers that are no codes: beside words (NaN), or named and above all codes."""
+    words = np.isnan(numbers)
+    lines = [~words.any(axis=1), ~words.any(axis=0)]
+    if words.sum() < 2 or (numbers[np.ix_(~lines[0], ~lines[1])] > 0).any():
+        lines = named
+    if not (lines[0].any() or lines[1].any()) or lines[0].all() or lines[1].all():
+        return [np.array([], int)] * 2
+    above = numbers > np.nan_to_num(numbers[np.ix_(~lines[0], ~lines[1])]).max()
+    found = above[:, ~lines[1]].any(axis=1), above[~lines[0]].any(axis=0)
+    return [np.flatnonzero(line & counts) for line, counts in zip(lines, found, strict=True)]
+
+
 def without_totals(
-    numbers: Any,
-    layers: tuple[Index, Index],
-    totals: str | None,
-    unlike: tuple[Array, Array] | None = None,
+    numbers: Any, layers: tuple[Index, Index], totals: str | None, coded: bool = False
 ) -> tuple[list[Array], tuple[str, ...]]:
     """The positions of each layer that are no totals, and a note on those that are.
 
-    `unlike` marks, in each layer, the lines that hold numbers of a kind that no cell does.
+    `numbers` are weights or, if `coded`, dense codes with NaN for words.
     """
-    cells, named = sparse.csr_array(numbers), [named_totals(labels) for labels in layers]
-    kept, left_out = [], []
+    named, kept, left_out = [_named(labels) for labels in layers], [], []
+    counting = _counting(numbers, named) if coded else [[], []]
+    numbers = np.nan_to_num(numbers) if coded else numbers
     for axis, labels in enumerate(layers):
         found = {}
         if totals != "keep" and labels.dtype.kind == "O":
-            lines = cells.T.tocsr() if axis else cells
-            found = _summing_rows(
-                lines, labels, named[axis], named[1 - axis] & (named[1 - axis].size > 2)
-            )
-            found |= {at: named[axis][at] for at in np.flatnonzero(unlike[axis] if unlike else [])}
-        for at in [at for at, sure in found.items() if not sure and totals is None]:
+            corner = named[1 - axis] & (len(named[1 - axis]) > 2)
+            found = _summing(numbers.T if axis else numbers, labels, named[axis], corner)
+            found |= {at: named[axis][at] for at in counting[axis]}
+        if totals is None and (unsure := [labels[at] for at, sure in found.items() if not sure]):
             raise Refusal(
-                f"{labels[at]!r} looks like a total of the others, not like one of them. Give ",
+                f"{unsure[0]!r} looks like a total of the others, not like one of them. Give ",
                 Use("totals", "drop"), " to leave it out, or ", Use("totals", "keep"), ".",
             )  # fmt: skip
         kept.append(np.delete(np.arange(len(labels)), list(found)))

@@ -11,7 +11,7 @@ from bilink._options import Option, Refusal, Use
 from bilink.data.bipartite import Bipartite
 from bilink.data.cells import code_weights
 from bilink.data.dates import floor_times, respelt, to_times
-from bilink.data.filters import Where, filter_rows
+from bilink.data.filters import filter_rows
 from bilink.data.labels import (
     MISSING,
     Array,
@@ -28,8 +28,8 @@ from bilink.data.labels import (
     word_key,
 )
 from bilink.data.provenance import is_simulated
-from bilink.data.settings import Column
-from bilink.data.tables import Layer, id_columns
+from bilink.data.settings import Column, settings, takes
+from bilink.data.tables import TABLE_OPTIONS, Layer
 
 STATES = ("b", "s", "bs")
 TRADE_OPTIONS = (
@@ -45,6 +45,7 @@ TRADE_OPTIONS = (
     Option("min_days", 0, "Keep the agents that traded in at least this many periods.", "count"),
 )
 
+_SHARED = [o for o in TABLE_OPTIONS if o.name in ("where", "agent_attributes", "dayfirst")]
 _BUYS = ("b", "buy", "buys", "buyer", "bought", "bot", "purchase", "1", "+")
 _SELLS = ("s", "sell", "sells", "seller", "sold", "sld", "sale", "-1", "-")
 _SECURITY_COLUMNS = ("security", "symbol", "ticker", "isin", "stock", "instrument")
@@ -131,24 +132,8 @@ def _periods(cells: Series, period: str) -> Series:
     return times
 
 
-def trading_states(
-    frame: pd.DataFrame,
-    agent: Columns,
-    day: Any,
-    *,
-    bought: Any = None,
-    sold: Any = None,
-    side: Any = None,
-    quantity: Any = None,
-    security: Columns = None,
-    outcome: Any = None,
-    period: str = "day",
-    theta: float = 0.1,
-    min_days: int = 0,
-    where: Where = None,
-    agent_attributes: Any = None,
-    dayfirst: bool | None = None,
-) -> Bipartite:
+@takes([*TRADE_OPTIONS, *_SHARED])
+def trading_states(frame: pd.DataFrame, agent: Columns, day: Any, **options: Any) -> Bipartite:
     """Classify each agent's day, or other period, as buying ("b"), selling ("s") or both ("bs").
 
     Volumes are summed over the period. The state is "b" where (bought - sold) / (bought + sold)
@@ -162,28 +147,7 @@ def trading_states(
         Who traded.
     day : column
         The date or time stamp, or the number of the day.
-    bought, sold : column, optional
-        The volumes. Give these two, or else `side` and `quantity`.
-    side, quantity : column, optional
-        Whether a single trade is a purchase or a sale, and its size.
-    security : column or list of columns, optional
-        What was traded. Each period of each security is then an event of its own.
-    outcome : column, optional
-        Which of a security's two opposite outcomes was traded, as in a prediction market. Buying
-        the one that comes second in the alphabet counts as selling the first, which the events
-        get as an attribute.
-    period : str, default "day"
-        The length of an event, such as "15 minutes", "hour", "week" or "month".
-    theta : float, default 0.1
-        How one-sided a period must be to count as buying or selling.
-    min_days : int, default 0
-        Keep the agents that traded in at least this many periods.
-    where : str, dict or list, optional
-        A filter on the rows, such as "symbol = ABC".
-    agent_attributes : DataFrame, column or list of columns, optional
-        What is known of the agents.
-    dayfirst : bool, optional
-        Whether 01/02/2024 is in February, where the other dates do not tell.
+    **options
 
     Returns
     -------
@@ -201,35 +165,35 @@ def trading_states(
     >>> states.to_frame()["type"].tolist()
     ['b', 'bs']
     """
+    how = settings([*TRADE_OPTIONS, *_SHARED], options)
+    theta, security = how.theta, how.security
     if not 0 <= theta < 1:
         raise ValueError(f"theta must be at least 0 and below 1; got {theta!r}.")
-    check_count("min_days", min_days, 0)
-    given = [name is not None for name in (bought, sold, side, quantity)]
+    check_count("min_days", how.min_days, 0)
+    given = [name is not None for name in (how.bought, how.sold, how.side, how.quantity)]
     if given not in ([True, True, False, False], [False, False, True, True]):
         raise Refusal(
             "Name the columns ", Use("bought"), " and ", Use("sold"),
             ", or else ", Use("side"), " and ", Use("quantity"), ".",
         )  # fmt: skip
     day = find_column(frame := as_frame(frame), day)
-    frame = filter_rows(
-        respelt(frame, dayfirst, but=id_columns(frame, agent, security, day)), where
-    )
+    frame = filter_rows(respelt(frame, how.dayfirst, ids=as_list(agent)), how.where)
     if frame.empty:
         raise ValueError("The table has no rows.")
-    if side is None:
-        volumes = [_volumes(frame, frame[find_column(frame, c)]) for c in (bought, sold)]
+    if how.side is None:
+        volumes = [_volumes(frame, frame[find_column(frame, c)]) for c in (how.bought, how.sold)]
     else:
-        volumes = list(_trade_volumes(frame, side, quantity))
+        volumes = list(_trade_volumes(frame, how.side, how.quantity))
 
     securities(frame, security)
     keys = frame[find_columns(frame, security) if as_list(security) else []].copy()
-    keys[day] = _periods(frame[day], period)
+    keys[day] = _periods(frame[day], how.period)
     agents, events = Layer(frame, agent), Layer(keys, list(keys))
     dates = pd.Index(events.attributes[day]) if as_list(security) else events.labels
     events.reorder(order := dates.argsort(kind="stable"))
-    agents.describe(frame, agent_attributes, "agent", events.codes, np.arange(len(order)))
-    if outcome is not None:
-        first, other = first_outcomes(frame, outcome, security)
+    agents.describe(frame, how.agent_attributes, "agent", events.codes, np.arange(len(order)))
+    if how.outcome is not None:
+        first, other = first_outcomes(frame, how.outcome, security)
         volumes = list(np.where(other, volumes[::-1], volumes))
         events.attributes[first.name] = first.groupby(events.codes).first().to_numpy()
 
@@ -256,4 +220,4 @@ def trading_states(
     day_of_event = pd.factorize(dates[order])[0]
     active = sparse.csr_array((cells.data, day_of_event[cells.indices], cells.indptr), shape)
     active.sum_duplicates()
-    return data.take(np.flatnonzero(np.diff(active.indptr) >= min_days))
+    return data.take(np.flatnonzero(np.diff(active.indptr) >= how.min_days))

@@ -28,14 +28,10 @@ def distinct(column: Any) -> tuple[Array, Any]:
 
 def stacked(table: pa.Table) -> Any:
     """All the cells, column after column."""
-    return pa.chunked_array(
-        [
-            c if c.type == pa.string() else c.cast(pa.string())
-            for column in table.columns
-            for c in column.chunks
-        ],
-        pa.string(),
-    )
+    chunks = [chunk for batch in table.to_batches() for chunk in batch.columns]
+    by_column = [c for at in range(table.num_columns) for c in chunks[at :: table.num_columns]]
+    texts = [c if isinstance(c, pa.StringArray) else c.cast(pa.string()) for c in by_column]
+    return pa.chunked_array([pa.concat_arrays(texts)])
 
 
 def _among(column: Any, texts: list[str]) -> Array:
@@ -140,7 +136,7 @@ class Cells:
         """Whether the last row is called a total and holds nothing but sums or counts."""
         last = [cell.strip() for cell in stacked(self.table[-1:]).to_pylist()]
         words = [cell for cell in last if cell and not NUMBER.fullmatch(cell.lstrip("$€£¥"))]
-        if len(words) != 1 or not TOTAL_NAME.search(words[0]) or len(last) < 2:
+        if len(words) != 1 or not re.search(TOTAL_NAME, words[0]) or len(last) < 2:
             return False
         sums = []
         for at in (at for at, cell in enumerate(last) if cell not in ("", words[0])):

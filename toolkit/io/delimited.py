@@ -109,7 +109,7 @@ class Text:
             raise Refusal(Use("sep", python="sep"), f" must be one plain character; got {sep!r}.")
         if not (sep and any(sep in line for line in lines)):  # a side table may have its own
             declared = lines[0].lower().startswith("sep=") and lines[0][4:5]  # Excel's convention
-            sep = declared or find_separator(lines, wanted)
+            sep = declared or find_separator([line for line in lines if line[:2] != "% "], wanted)
         self.file, self.sep, self.encoding = file, sep, how.encoding
         self.spaced = any(re.search(self._padding, line) for line in lines)
         self.rows: Rows = split_lines(

@@ -177,3 +177,35 @@ def read_cells(
         cells.check_quotes(opened.sep, len(names))
     cells.tidy(file.name, is_matrix=amounts is ...)
     return cells
+
+
+def read_frame(
+    files: list[Path], how: Settings, wanted: list[Any], ids: Any, amounts: Any, only: Any = None
+) -> pd.DataFrame:
+    """The files' tables as one. Their names make the column "file", if it is of use.
+
+    `ids` are read as labels. With `only`, as in `read_cells`, labels stay categories.
+    """
+    frames = []
+    for file in files:
+        cells = read_cells(file, how, wanted, only, amounts)
+        frames.append(cells.frame(ids, amounts, bool(only)) if isinstance(cells, Cells) else cells)
+    first, notes = frames[0], []
+    if len(files) == 1 and ("file" not in wanted or matching_columns(first.columns, "file")):
+        return first
+    stems = [FILE_ENDING.sub("", FILE_ENDING.sub("", file.name)) for file in files]
+    labels = stems if len(set(stems)) == len(files) else list(map(str, files))
+    for at, (file, frame) in enumerate(zip(files, frames, strict=True)):
+        frame = frame.rename(
+            columns={c: name for name in first for c in matching_columns(frame, name)}
+        )
+        for name in wanted:
+            if matching_columns(first, name) and not matching_columns(frame, name):
+                raise ValueError(
+                    f"{file.name} lacks the column {name!r}, which the first file has."
+                )
+        notes += [f"{file.name}: {note}" for note in frame.attrs.get("notes", ())]
+        frames[at] = frame if "file" in frame else frame.assign(file=labels[at])
+    table = pd.concat(frames, keys=[file.name for file in files], names=[None, None])
+    table.attrs["notes"] = notes if len(notes) < 7 else [*notes[:5], f"and {len(notes) - 5:,} more"]
+    return table

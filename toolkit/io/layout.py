@@ -78,7 +78,7 @@ def _first_row(rows: Rows, wanted: Sequence[Any]) -> int:
         lacks_corner = named == len(row) == usual - 1 > 1 and len(below) == usual
         spans = _extent(row) >= usual and (named > 1 or usual <= 2)
         heads_groups = 1 < named <= usual / 2 and all(cell[:1].isalpha() for cell in below)
-        comment = row[0].startswith("%") or (row[0].startswith("# ") and named < usual)
+        comment = row[0].startswith("# ") and named < usual
         above_data = (
             named > 1 and _extent(row) > usual / 2 and any(map(NUMBER.fullmatch, below[1:]))
         )
@@ -108,17 +108,13 @@ def _could_be_data(first: list[str], body: Rows, wanted: Sequence[Any]) -> bool:
 
 def find_header(rows: Rows, wanted: Sequence[Any], header: bool | None) -> Header:
     """Where the table begins, and what its columns are called."""
-    at = _first_row(rows, wanted if header is not False else ())
-    if header is False:  # only a lone cell is a title, since any other row may be data
-        at = next(
-            (
-                n
-                for n in range(at)
-                if sum(map(bool, rows[n])) > 1 and rows[n][0][:1] not in ("%", "#")
-            ),
-            at,
-        )
-        return Header(list(range(max(map(len, rows[at:])))), rows[:at], at)
+    if header is False:  # only a comment or a lone cell is a title, since other rows may be data
+        filled = [
+            at for at, row in enumerate(rows) if row and row[0][:2] not in ("% ", "# ", "%", "#")
+        ]
+        at = next((at for at in filled if _extent(rows[at]) > 1), filled[0])
+        return Header(list(range(max(map(_extent, rows[at:])))), rows[:at], at)
+    at = _first_row(rows, wanted)
     first, body = rows[at], [row for row in rows[at + 1 :] if any(row)]
     if body and all(len(row) == len(first) + 1 for row in body) and any(row[-1] for row in body):
         first = ["", *first]  # R leaves out the cell above the row names

@@ -11,9 +11,8 @@ from scipy import sparse
 from bilink.data.bipartite import Bipartite
 from bilink.data.matrices import grid_parts
 from bilink.data.settings import Settings
-from bilink.io.cells import Cells
 from bilink.io.delimited import check_size, read_lines
-from bilink.io.files import naming_faults, read_cells
+from bilink.io.files import naming_faults, read_frame
 
 NETWORK_NAME = re.compile(
     r"(?i).*\.(net|paj|mtx)(\.(gz|bz2|xz))?|out\.(?!(csv|tsv|txt|xlsx|parquet|feather|dta)\b).+"
@@ -42,16 +41,8 @@ def _pajek(file: Path, how: Settings) -> Network:
             if name.lower() == "vertices":
                 labels[int(words[0]) - 1] = words[1] if words[1:] else int(words[0])
             elif name.lower() in ("edges", "arcs"):
-                links.append(
-                    tuple(
-                        map(
-                            float,
-                            [*words, "1"][:3]
-                            if words[2:] and words[2][-1].isdigit()
-                            else [*words[:2], "1"],
-                        )
-                    )
-                )
+                weight = words[2] if words[2:] and words[2][-1].isdigit() else 1
+                links.append((int(words[0]), int(words[1]), float(weight)))
             elif name.lower() in ("edgeslist", "arcslist"):
                 links += [(int(words[0]), int(other), 1) for other in words[1:]]
             elif name.lower() == "matrix":
@@ -70,14 +61,11 @@ def _konect(file: Path, how: Settings) -> Network:
     about = read_lines(file, how.encoding, only_head=True)[0].strip("% ").split()
     if about[:1] != ["bip"]:
         raise ValueError('it is not a two-mode KONECT file, which begins with "% bip"')
-    cells = read_cells(file, Settings(**vars(how) | {"header": False}))
-    assert isinstance(cells, Cells)
-    (agent, agents), (event, events) = (
-        pd.factorize(cells.column(at, "labels"), sort=True) for at in (0, 1)
+    table = read_frame(
+        [file], Settings(**vars(how) | {"header": False, "sep": None}), [], [0, 1], [2]
     )
-    weights = (
-        cells.column(2, "amounts").to_numpy(float) if len(cells.names) > 2 else np.ones(len(agent))
-    )
+    (agent, agents), (event, events) = (pd.factorize(table[at], sort=True) for at in (0, 1))
+    weights = table[2].to_numpy(float) if 2 in table else np.ones(len(table))
     return sparse.coo_array((weights, (agent, event))), agents, events
 
 
@@ -89,9 +77,11 @@ def _matrix_market(file: Path, how: Settings) -> Network:
     return mmread(file), range(1, n + 1), range(1, m + 1)
 
 
-def read_network(file: Path, how: Settings) -> Bipartite:
+def read_network(files: list[Path], how: Settings) -> Bipartite:
     """Values other than 1 are weights, unless `kind` says otherwise; repeated links add up."""
-    name = file.name.lower()
+    if len(files) > 1:
+        raise ValueError("Pajek, KONECT and Matrix Market files are read one at a time.")
+    name = (file := files[0]).name.lower()
     reader = (
         _matrix_market
         if ".mtx" in name

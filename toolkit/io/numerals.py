@@ -13,6 +13,7 @@ from bilink.data.labels import MISSING, Array, Index
 
 DECIMAL = Option("decimal", None, "The decimal mark, where 1,234 is unclear.", choices=(".", ","))
 
+_MISSING = pa.array(MISSING)
 _PLAIN = r"^(-?\d+(\.\d*)?([eE][-+]?\d+)?)?$"
 _POINTED = r"^[-+]?(([1-9]\d{0,2}((,\d\d)*,\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][-+]?\d+|%)?$"
 _NUMBER = {
@@ -102,15 +103,18 @@ class Numerals:
 
     def values(self, texts: Any, name: object) -> Index:
         """Numbers if that is all that the texts hold, and no two ids would merge; else labels."""
-        lowered = pc.utf8_lower(pc.utf8_trim_whitespace(texts))
-        given = ~np.asarray(pc.is_in(lowered, pa.array(MISSING, texts.type)))
-        worded = matching(lowered, r"^(\pL|0\d|\d{16,}$)")
-        if not given.any() or worded[given].any() or not matching(lowered, r"[^\d-]|^$").any():
-            return as_labels(texts)
-        padded = lowered.filter(matching(lowered, r"^\d+\.\d*[1-9]0+$"))  # 1.10, beside 1.1
-        numbers = self.numbers(texts, name)
-        if np.isnan(numbers[given]).any() or (
-            len(padded) and pc.any(pc.is_in(lowered, pc.utf8_rtrim(padded, "0"))).as_py()
+        odd = texts.filter(
+            ~matching(texts, r"^-?(0|[1-9]\d*)\.\d*[1-9]$")
+        )  # spares plain fractions
+        given = ~np.asarray(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(odd)), _MISSING))
+        worded = matching(odd.filter(given), r"^\s*(\pL|0\d|\d{16,}\s*$)").any()
+        if worded or (
+            len(odd) == len(texts) and (not given.any() or matching(odd, r"^-?\d+$").all())
         ):
+            return as_labels(texts)
+        numbers = self.numbers(texts, name)
+        padded = numbers[matching(texts, r"^\d+(\.\d*[1-9]0+|[eE]\d+)$")] if len(odd) else []
+        alike = texts.filter(np.isin(numbers, padded)).unique()  # such as 1.10 and 1.1
+        if np.isnan(numbers).sum() > (~given).sum() or len(alike) > len(set(padded)):
             return as_labels(texts)
         return pd.Index(numbers)

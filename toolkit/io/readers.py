@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 
 from bilink.data.bipartite import Bipartite
+from bilink.data.selection import filter_layers as filter_layers
 from bilink.data.settings import takes
 from bilink.data.spells import Votes
 from bilink.io.files import FORMAT_OPTIONS, File
 from bilink.io.source import LAYOUTS, READING_OPTIONS, Source, _is_file
-from bilink.io.source import filter_layers as filter_layers
 
 
 def attribute_table(source: Any, ids: Any = None, **options: Any) -> Any:

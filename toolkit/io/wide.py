@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from bilink.data.labels import Index, as_frame, find_column, matching_columns, n
 from bilink.data.matrices import MATRIX_OPTIONS, grid_parts, holds_ids
 from bilink.data.settings import Settings
 from bilink.io.cells import Cells, distinct, stacked
+from bilink.io.files import read_cells
 from bilink.io.numerals import as_labels
 
 WIDE_OPTIONS = (
@@ -127,28 +129,33 @@ def _check_no_description(data: Bipartite, option: str) -> None:
             )  # fmt: skip
 
 
-def read_wide(
-    table: Any, described: Sequence[Any], optional: Sequence[Any], how: Settings
-) -> Bipartite:
+def _table(files: list[Path], how: Settings) -> Cells | pd.DataFrame:
+    """One file's cells, or several files' rows under all their columns."""
+    tables = [read_cells(file, how, amounts=...) for file in files]
+    if len(tables) == 1:
+        return tables[0]
+    frames = [
+        table.frame(table.names[:1]) if isinstance(table, Cells) else table for table in tables
+    ]
+    corner = frames[0].columns[0]
+    return pd.concat([f.rename(columns={f.columns[0]: corner}) for f in frames], ignore_index=True)
+
+
+def read_wide(files: Any, described: list[Any], optional: list[Any], how: Settings) -> Bipartite:
     """The matrix, whose `described` columns, and any of the `optional`, are attributes."""
+    table = _table(files, how) if isinstance(files, list) else as_frame(files)
     names = table.names if isinstance(table, Cells) else list(table.columns)
-    described = list(
-        dict.fromkeys(
-            [*described, *(c for name in optional for c in matching_columns(names, name))]
-        )
-    )
+    described = described + [c for name in optional for c in matching_columns(names, name)]
     if isinstance(table, Cells):
         data, attributes = _from_text(table, described, how)
     else:
-        frame = as_frame(table)
-        if (
-            how.labels is None
-            and isinstance(frame.index, pd.RangeIndex)
-            and frame.index.name is None
-            and frame.iloc[:, 0].is_unique
-        ):
+        frame, bare = (
+            as_frame(table),
+            isinstance(table.index, pd.RangeIndex) and not table.index.name,
+        )
+        if bare and how.labels is None and frame.iloc[:, 0].is_unique:
             frame = frame.set_index(frame.columns[0])
-        attributes = frame[[find_column(frame, name) for name in described]]
+        attributes = frame[list(dict.fromkeys(find_column(frame, name) for name in described))]
         options = {option.name: getattr(how, option.name) for option in MATRIX_OPTIONS}
         data = Bipartite.from_matrix(frame.drop(columns=attributes.columns), **options)
     if data.kind == "typed" and not how.codes:

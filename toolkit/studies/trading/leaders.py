@@ -12,9 +12,9 @@ from bilink._options import Refusal, Use
 from bilink.data import Bipartite
 from bilink.data.dates import floor_times, respelt, to_times
 from bilink.data.filters import Where, filter_rows
-from bilink.data.labels import Columns, Series, as_frame, find_column, name_rows
+from bilink.data.labels import Columns, Series, as_frame, as_list, find_column, name_rows
 from bilink.data.provenance import is_simulated
-from bilink.data.tables import Layer, id_columns
+from bilink.data.tables import Layer
 from bilink.data.trading import first_outcomes, sales, securities
 from bilink.projection import CORRECTIONS, Network
 from bilink.projection.family import Family
@@ -105,8 +105,7 @@ def lead_lag(
     check_choice("correction", correction, CORRECTIONS)
     length = _nanoseconds(window)
     time = find_column(trades := as_frame(trades), time)
-    ids = id_columns(trades, agent, security, time)
-    frame = filter_rows(respelt(trades, dayfirst, but=ids), where)
+    frame = filter_rows(respelt(trades, dayfirst, ids=as_list(agent)), where)
     if frame.empty:
         raise ValueError("The table has no rows.")
     times = _time_stamps(frame, time)
