@@ -23,8 +23,8 @@ def findings(network: Network, attributes: pd.DataFrame) -> list[str]:
     for name in list(dict.fromkeys(["party"] * ("party" in attributes) + groupings))[:2]:
         links = bilink.group_links(network, attributes[name], pooled=True)[["positive", "negative"]]
         shares = (links.iloc[0] / links.sum()).dropna()
-        if shown := [f"{share:.0%} of {sign} links" for sign, share in shares.items()]:
-            lines.append(f"Within one {name}: {', '.join(shown)}.")
+        if parts := [f"{share:.0%} of {sign} links" for sign, share in shares.items()]:
+            lines.append(f"Within one {name}: {', '.join(parts)}.")
     signed = bool((edges["sign"] < 0).any())
     if signed and len(edges) <= _MOST_LINKS_FOR_BALANCE:
         balance = network.balance()

@@ -99,8 +99,8 @@ def test_matrix_market(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("votes.rda", b"\x1f\x8b\x08", "format of R files"),
-        ("votes.RData.gz", b"\x1f\x8b\x08", "format of R files"),
+        ("votes.rda", b"\x1f\x8b\x08", "files of R"),
+        ("votes.RData.gz", b"\x1f\x8b\x08", "files of R"),
         ("clubs.dl", "dl nr=2, nc=3", "UCINET"),
         ("clubs.txt", "DL\nNR=2, NC=3\ndata:\n1 0 1\n", "UCINET"),
         ("friends.net", "*Vertices 2\n*Edges\n1 2\n", "two-mode"),

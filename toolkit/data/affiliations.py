@@ -8,8 +8,8 @@ import pandas as pd
 from bilink.data.dates import respelt
 from bilink.data.filters import Where, filter_rows
 from bilink.data.labels import Columns, as_frame, as_list, find_column, group_codes, pair_codes
+from bilink.data.layers import name_cell, ordered_layers
 from bilink.data.spells import Spells, event_ticks
-from bilink.data.tables import name_cell, ordered_layers
 
 
 def affiliations(
@@ -54,23 +54,11 @@ def affiliations(
     frame = filter_rows(frame, where)
     agents, events, times = ordered_layers(frame, agent, event, time)
     codes, groups = group_codes(frame[find_column(frame, group)])
-    cells = pd.DataFrame(
-        {"cell": pair_codes(agents.codes, events.codes, len(events.labels)), "group": codes}
-    )
-    if len(clash := cells.drop_duplicates()["cell"].loc[lambda cell: cell.duplicated()]):
-        cell = name_cell(frame, agents, events, clash.iloc[0])
+    cells = pd.Series(pair_codes(agents.codes, events.codes, len(events.labels)))
+    if cells.duplicated().any() and (clash := pd.Series(codes).groupby(cells).nunique() > 1).any():
+        cell = name_cell(frame, agents, events, clash.index[clash][0])
         raise ValueError(f"There are different groups for {cell}. Keep one row for each.")
     terms = None if term is None else frame[find_column(frame, term)].groupby(events.codes).first()
-    ticks, of_term = (
-        event_ticks(events.labels, times),
-        None if terms is None else pd.factorize(terms)[0],
-    )
-    spells = Spells.observed(
-        agents.codes, events.codes, codes, groups, len(agents.labels), ticks, max_gap, of_term
-    )
-    table = spells.table(agents.labels, events.labels)
-    return (
-        table
-        if terms is None
-        else table.assign(term=terms.to_numpy()[np.argsort(ticks)[spells.start]])
-    )
+    ends, ticks = (agents.codes, events.codes), event_ticks(events.labels, times)
+    spells = Spells.observed(ends, codes, groups, len(agents.labels), ticks, max_gap, terms)
+    return spells.table(agents.labels, events.labels, terms)

@@ -248,7 +248,16 @@ class Bipartite:
         return Bipartite(**(parts | changes))
 
     def type_code(self, label: object) -> int:
-        """The code, from 1, that `matrix` holds for a type, however the type is spelt."""
+        """The code, from 1, that `matrix` holds for a type, however the type is spelt.
+
+        Parameters
+        ----------
+        label : str or number
+
+        Returns
+        -------
+        int
+        """
         keys = [word_key(known) for known in self.types]
         if word_key(label) not in keys:
             known = f"The types are {listing(self.types)}" if keys else f"The data are {self.kind}"
@@ -256,12 +265,27 @@ class Bipartite:
         return keys.index(word_key(label)) + 1
 
     def check_sides(self, sided: Collection[int]) -> None:
-        """Refuse to test a type that may mean absence; `sided` are the opposed types' positions."""
+        """Refuse to test a type that may mean absence; `sided` are the opposed types' positions.
+
+        Parameters
+        ----------
+        sided : list of int
+        """
         if self._guessed is not None:
             check_choices(self.types, sided, self._guessed)
 
     def with_matrix(self, matrix: Any, kind: str | None = None) -> Bipartite:
-        """The same labels and attributes with other, already coded, cells."""
+        """The same labels and attributes with other, already coded, cells.
+
+        Parameters
+        ----------
+        matrix : array or sparse matrix
+        kind : str, optional
+
+        Returns
+        -------
+        Bipartite
+        """
         return self._replace(matrix=matrix, kind=kind or self.kind)
 
     def with_attributes(
@@ -336,21 +360,30 @@ class Bipartite:
         """
         return self._with_histories({**self.histories, name: agent_groups(self, spells, True)})
 
-    def with_renamed_attribute(self, old: Any, new: Any) -> Bipartite:
-        """Call an attribute of the agents something else, in place of any of that name."""
-        described = self.agent_attributes
-        described[new] = described.pop(old)
-        histories = {new if name == old else name: kept for name, kept in self.histories.items()}
-        if old not in self.histories:
-            histories.pop(new, None)
-        return self._replace(agent_attributes=described, histories=histories)
-
     def spells(self, name: str = "party") -> pd.DataFrame:
-        """An attribute's spells within these events: agent, group, first and last."""
+        """An attribute's spells within these events: agent, group, first and last.
+
+        Parameters
+        ----------
+        name : str
+
+        Returns
+        -------
+        DataFrame
+        """
         return agent_groups(self, name).ordered(self).table(self.agents, self.events)
 
     def take(self, agents: Any = None, events: Any = None) -> Bipartite:
-        """The agents and events at these positions or slices, in the order given."""
+        """The agents and events at these positions or slices, in the order given.
+
+        Parameters
+        ----------
+        agents, events : array or slice, optional
+
+        Returns
+        -------
+        Bipartite
+        """
         rows, columns = (slice(None) if at is None else at for at in (agents, events))
         matrix = self.matrix if agents is None else self.matrix[rows, :]
         return self._part(rows, columns, matrix if events is None else matrix[:, columns])
@@ -445,6 +478,14 @@ class Bipartite:
     def rca(self, threshold: float = 1) -> Bipartite:
         """Binary links where the revealed comparative advantage is at least `threshold`.
 
+        Parameters
+        ----------
+        threshold : float
+
+        Returns
+        -------
+        Bipartite
+
         Examples
         --------
         >>> Bipartite.from_matrix([[9, 1], [5, 5]], kind="weighted").rca().to_sparse().toarray()
@@ -513,6 +554,15 @@ class Bipartite:
         ]:
             lines.append(f"changing over time: {listing(changing)}")
         return "\n  ".join([*lines, *self.notes])
+
+
+def renamed(data: Bipartite, old: Any, new: Any) -> Bipartite:
+    """Call an attribute of the agents something else, in place of any of that name."""
+    described = data.agent_attributes
+    described[new] = described.pop(old)
+    kept = {name: spells for name, spells in data.histories.items() if name not in (old, new)}
+    moved = {new: data.histories[old]} if old in data.histories else {}
+    return data._replace(agent_attributes=described, histories=kept | moved)
 
 
 def check_data(data: object) -> None:

@@ -69,7 +69,7 @@ def absent_mask(values: Sequence[Any], absent: Any) -> Array:
     return np.array(no_link, dtype=bool)
 
 
-def _absence_note(values: Sequence[Any], no_link: Array, codes: Array) -> tuple[str, ...]:
+def _absence_note(values: list[Any], no_link: Array, codes: Array) -> tuple[str, ...]:
     chosen = [at for at in np.flatnonzero(no_link) if word_key(values[at])]
     counts = [f"{values[at]!r} {n:,}" for at in chosen if (n := np.count_nonzero(codes == at))]
     return (f"taken as no link: {', '.join(counts)}",) if counts else ()
@@ -153,7 +153,7 @@ def _infer_kind(values: list[Any], has_blanks: bool, absent: Any) -> str:
     no_link = absent_mask(values, absent)
     present = pd.Series([word_key(values[at]) for at in np.flatnonzero(~no_link)], dtype=object)
     if present.isin(["true", "false"]).all():
-        present = (present == "true").astype(int)
+        present = present.map({"true": "1", "false": "0"})
     numbers = pd.to_numeric(present, errors="coerce")
     if numbers.hasnans and (numbers.dropna() == 0).all():
         return "typed"

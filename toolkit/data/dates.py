@@ -1,7 +1,7 @@
 """Reading dates however they are spelt, and grouping them into periods."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -79,17 +79,15 @@ def _as_iso(text: str, dayfirst: bool) -> str | None:
     numbers = [part for part in parts if part.isdecimal()]
     months = [str(_MONTHS[part]) for part in parts if part in _MONTHS]
     if len(parts) == 2 and any(len(number) == 4 for number in numbers):  # a month: its first day
-        *month, year = sorted(numbers, key=len)
-        numbers = [year, *month, "1"]
+        numbers = [*sorted(numbers, key=len, reverse=True), "1"]
     elif len(parts) != 3 or len(months) > 1:
         return None
     if len(numbers) + len(months) != 3:
         return None
-    if len(numbers[0]) == 4:
-        year, month, day = numbers[0], *months, *numbers[1:]
-    else:
-        day, month, year = numbers[0], *months, *numbers[1:]
-        day, month = (day, month) if dayfirst or months else (month, day)
+    one, month, other = numbers[:1] + months + numbers[1:]
+    year, day = (one, other) if len(one) == 4 else (other, one)
+    if len(one) != 4 and not (dayfirst or months):
+        day, month = month, day
     if len(year) == 2:
         year = str(_in_the_past(2000 + int(year)))
     return f"{year}-{month:0>2}-{day:0>2}{clock}"
@@ -109,7 +107,7 @@ def _on_one_clock(local: Any, true: Any) -> Any:
 def _parse(found: Index, name: object) -> Index:
     written = found if found.inferred_type == "string" else found.map(label_key)
     texts = pd.Series(written, dtype=object)
-    spelt = texts.astype("string[pyarrow]")
+    spelt: Any = texts.astype("string[pyarrow]")
     odd = ~spelt.str.fullmatch(_ISO).to_numpy(bool)
     dayfirst = _day_comes_first(others := texts[odd].tolist(), name)
     spelt[odd] = [_as_iso(text, dayfirst) or "" for text in others]
@@ -127,16 +125,16 @@ def _parse(found: Index, name: object) -> Index:
     return pd.DatetimeIndex(times)
 
 
-def _from_numbers(found: Index, name: object, serials: bool) -> Index:
+def _from_numbers(found: Any, name: object, serials: bool) -> Index:
     low, high = found.min(), found.max()
     if low > 1e7 and all(_COMPACT.fullmatch(label_key(number)) for number in found):
         return _parse(found, name)
     for power, unit in enumerate(("s", "ms", "us", "ns")):
         if 1e8 <= low / 1000**power <= high / 1000**power < 5e9:  # Unix times, from 1973 on
-            return pd.DatetimeIndex(pd.to_datetime(found, unit=unit))
+            return pd.DatetimeIndex(pd.to_datetime(found, unit=cast(Any, unit)))
     if serials and 10_000 <= low <= high < 70_000:
         return pd.DatetimeIndex(pd.to_datetime(found, unit="D", origin="1899-12-30")).round("s")
-    return found
+    return cast(Index, found)
 
 
 def to_times(values: Any, serials: bool = False) -> Series:
@@ -157,7 +155,7 @@ def to_times(values: Any, serials: bool = False) -> Series:
         return column
     codes, found = factorize(column)
     if found.dtype.kind == "O" and all(re.fullmatch(r"\d{5,}(\.\d*)?", str(v)) for v in found):
-        found = pd.Index(pd.to_numeric(found.astype(object)))
+        found = pd.Index(pd.to_numeric(found.to_numpy(object)))
     if found.dtype.kind in "iuf":
         times = _from_numbers(found, column.name, serials)
     elif isinstance(found, pd.PeriodIndex):

@@ -58,7 +58,7 @@ class Condition(NamedTuple):
                     f"which holds {listing(found)}."
                 )
             among |= equal
-        return (among == (self.relation == "="))[codes]
+        return (among if self.relation == "=" else ~among)[codes]
 
     def _in_order(self, found: Index) -> Array:
         bound = str(self.values[0])

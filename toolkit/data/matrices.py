@@ -32,7 +32,7 @@ def holds_ids(column: Any, beside: Any) -> bool:
     if ID_NAME.search(str(column.name)):
         return True
     if found.dtype.kind == "O":
-        worded = pd.to_numeric(found, errors="coerce").isna().all()
+        worded = pd.to_numeric(found.to_series(), errors="coerce").isna().all()
         return bool(worded and (len(found) > 7 or (len(found) > 1 and numbers.notna().all())))
     apart = len(found) > 7 or not found.min() <= 10 * max(numbers.max(), 5)
     if isinstance(column.name, str) and len(found) > 1 and found.is_monotonic_increasing and apart:
@@ -55,11 +55,11 @@ def _labelled(frame: pd.DataFrame, labels: Any) -> pd.DataFrame:
     return frame
 
 
-def _as_numbers(cells: Array, values: list[Any] | None, how: Settings) -> Array:
+def _as_numbers(cells: Array, values: list[Any] | None, how: Settings) -> Any:
     """The cells' numbers, with 0 for no link. The words of typed data are NaN."""
     if values is None:
-        numbers = pd.to_numeric(cells.ravel(), errors="coerce").astype(float, copy=False)
-        return np.nan_to_num(numbers.reshape(cells.shape), posinf=0)
+        amounts = np.asarray(pd.to_numeric(cells.ravel(), errors="coerce"), dtype=float)
+        return np.nan_to_num(amounts.reshape(cells.shape), posinf=0)
     numbers = pd.to_numeric(pd.Series(values, dtype=object), errors="coerce")
     return np.append(numbers.mask(absent_mask(values, how.absent), 0), 0).astype(np.float32)[cells]
 
@@ -156,10 +156,10 @@ def graph_parts(graph: Any, agents: Any, how: Settings) -> dict[str, Any]:
                 f"The edge {(one, other)} has no attribute {value!r}; it has {list(attributes)}."
             )
         links.append((*((one, other) if one in is_agent else (other, one)), attributes.get(value)))
-    columns = {role: "value" for role in ("type", "weight") if getattr(how, role) is not None}
-    columns |= {"agent": "agent", "event": "event", "totals": "keep"}
+    roles = {role: "value" for role in ("type", "weight") if getattr(how, role) is not None}
+    roles |= {"agent": "agent", "event": "event", "totals": "keep"}
     frame = pd.DataFrame(links, columns=["agent", "event", "value"])
-    parts = table_parts(frame, Settings(**vars(how) | columns))
+    parts = table_parts(frame, Settings(**vars(how) | roles))
     # Nodes without edges are in the graph only, so the cells move to the graph's own order.
     cells = parts["matrix"].tocoo()
     rows, columns = locate(layers[0], parts["agents"]), locate(layers[1], parts["events"])

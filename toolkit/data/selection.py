@@ -1,7 +1,7 @@
 """Which agents or events a selection or a split stands for."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,9 @@ from bilink.data.labels import (
     matching_columns,
     positions,
 )
+
+if TYPE_CHECKING:
+    from bilink.data.bipartite import Bipartite
 
 
 def chosen_positions(
@@ -48,14 +51,14 @@ def chosen_positions(
     return np.unique(positions(labels, wanted, f"{layer}s"))
 
 
-def filter_layers(data: Any, where: Where) -> Any:
+def filter_layers(data: "Bipartite", where: Where) -> "Bipartite":
     """Apply each condition to the layer that has its column; the period settles the party."""
     if callable(where):
         raise TypeError('Here where= takes conditions such as "party = A", not a function.')
     of_agents = [data.agents.name or "agent", *data.agent_attributes]
     on_agents = [c for c in conditions(where) if matching_columns(of_agents, c.column)]
     for condition in [c for c in conditions(where) if c not in on_agents] + on_agents:
-        data = data.select(**{"agents" if condition in on_agents else "events": condition})
+        data = data.select(condition) if condition in on_agents else data.select(events=condition)
     return data
 
 

@@ -19,7 +19,19 @@ if TYPE_CHECKING:
 
 
 class Votes(NamedTuple):
-    """Ballots, and the spells (agent, group, first, last) that members spent in each party."""
+    """Ballots, and the spells (agent, group, first, last) that members spent in each party.
+
+    Attributes
+    ----------
+    data : Bipartite
+    spells : DataFrame
+
+    Examples
+    --------
+    >>> import bilink
+    >>> bilink.datasets.parliament(n_members=20, n_events=30).data.shape
+    (20, 30)
+    """
 
     data: Bipartite
     spells: pd.DataFrame
@@ -48,40 +60,29 @@ class Spells:
     @classmethod
     def observed(
         cls,
-        agent: Array,
-        event: Array,
+        cells: Any,
         group: Array,
         groups: Index,
         n_agents: int,
         ticks: Array,
         max_gap: float = np.inf,
-        term: Array | None = None,
+        term: Any = None,
     ) -> Spells:
-        """Runs of one group, from the cells in which it is known; group -1 is none.
+        """Runs of one group, from the (agents, events) at which it is known; group -1 is none.
 
         A run also ends after more than `max_gap` events, and where each event's `term` changes.
         """
-        order = np.argsort(pair_codes(agent, ticks[event], len(ticks)), kind="stable")
-        agent, event, group = agent[order], event[order], group[order]
-        tick = ticks[event]
-        if (again := (np.diff(agent, append=-1) == 0) & (np.diff(tick, append=-1) == 0)).any():
-            agent, event, group, tick = (cells[~again] for cells in (agent, event, group, tick))
+        keys = pair_codes(cells[0], ticks[cells[1]], len(ticks))
+        order = np.argsort(keys, kind="stable")
+        order = order[np.diff(keys[order], append=-1) != 0]  # a cell's last row counts
+        agent, event, group = cells[0][order], cells[1][order], group[order]
         starts = (np.diff(agent, prepend=-1) != 0) | (np.diff(group, prepend=-2) != 0)
-        starts |= np.diff(tick, prepend=0) > max_gap + 1
+        starts |= np.diff(tick := ticks[event], prepend=0) > max_gap + 1
         if term is not None:
-            starts |= np.diff(term[event], prepend=-2) != 0
-        first, last = (
-            np.flatnonzero(edge & (group >= 0)) for edge in (starts, np.roll(starts, -1))
-        )
-        return cls(
-            agent[first],
-            group[first],
-            tick[first],
-            tick[last] + 1,
-            groups,
-            np.arange(n_agents),
-            ticks,
-        )
+            starts |= np.diff(pd.factorize(term)[0][event], prepend=-2) != 0
+        first, last = starts & (group >= 0), np.roll(starts, -1) & (group >= 0)
+        runs = agent[first], group[first], tick[first], tick[last] + 1
+        return cls(*runs, groups, np.arange(n_agents), ticks)
 
     @property
     def changes_over_time(self) -> bool:
@@ -96,7 +97,9 @@ class Spells:
         if (np.diff(self.ticks[np.argsort(ticks)]) > 0).all():
             return self
         cells = data.matrix.tocoo().coords
-        return Spells.observed(*cells, self.at(*cells), self.groups, len(self.rows), ticks)
+        return Spells.observed(
+            cells, self.at(cells[0], cells[1]), self.groups, len(self.rows), ticks
+        )
 
     def at(self, agents: Any, events: Any, nearest: bool = False) -> Array:
         """The group of the agents at the events, by positions that broadcast; -1 is none.
@@ -105,9 +108,8 @@ class Spells:
         """
         row, tick = self.rows[agents].astype(np.int64), self.ticks[events]
         agent, group, stop = (np.append(part, -1) for part in (self.agent, self.group, self.stop))
-        begun = (
-            pair_codes(self.agent, self.start, 2**32).searchsorted((row << 32) + tick, "right") - 1
-        )
+        starts = pair_codes(self.agent, self.start, 2**32)
+        begun = starts.searchsorted((row << 32) + tick, "right") - 1
         if nearest:
             begun += agent[begun] != row
         return np.where((agent[begun] == row) & (nearest | (tick < stop[begun])), group[begun], -1)
@@ -118,17 +120,17 @@ class Spells:
         codes = ended.at(slice(None), 0, nearest=True)
         return pd.Series(self.groups).reindex(codes).array
 
-    def table(self, agents: Index, events: Index) -> pd.DataFrame:
+    def table(self, agents: Index, events: Index, term: Any = None) -> pd.DataFrame:
         """The spells of these agents within these events: agent, group, first and last."""
         order = np.argsort(self.ticks, kind="stable")
         first, stop = self.ticks[order].searchsorted([self.start, self.stop])
         row = pd.Index(self.rows).get_indexer(pd.Index(self.agent))
         kept = np.flatnonzero((first < stop) & (row >= 0))
         kept = kept[np.argsort(row[kept], kind="stable")]
-        ends = {"first": events[order[first[kept]]], "last": events[order[stop[kept] - 1]]}
-        return pd.DataFrame(
-            {"agent": agents[row[kept]], "group": self.groups[self.group[kept]], **ends}
-        )
+        first, last = order[first[kept]], order[stop[kept] - 1]
+        table = pd.DataFrame({"agent": agents[row[kept]], "group": self.groups[self.group[kept]]})
+        table = table.assign(first=events[first], last=events[last])
+        return table if term is None else table.assign(term=np.asarray(term)[first])
 
 
 def event_ticks(events: Index, times: Series | None) -> Array:
@@ -144,42 +146,30 @@ def agent_groups(data: Bipartite, given: Any, placed: bool = False) -> Spells:
     `given` is an attribute's name, a label for each agent, or a table of spells; with `placed`,
     it must be such a table.
     """
-    rows, n_events = np.arange(data.shape[0]), data.shape[1]
+    rows, ticks = np.arange(data.shape[0]), event_ticks(data.events, data.times)
     if isinstance(given, str):
         name = find_column(data.agent_attributes, given)
         if name in data.histories:
             return data.histories[name]
         given = data.agent_attributes[name]
     elif placed or is_spell_table(given):
-        ticks, times = event_ticks(data.events, data.times), data.times
         order = np.argsort(ticks)
-        arrays, groups, _ = read_spells(
-            given, data.agents, data.events[order], None if times is None else times.iloc[order]
+        times = None if data.times is None else data.times.iloc[order]
+        (agent, group, start, stop), groups, _ = read_spells(
+            given, data.agents, data.events[order], times
         )
-        return Spells(*arrays, groups, rows, ticks)
+        return Spells(agent, group, start, stop, groups, rows, ticks)
     elif isinstance(given, pd.Series | pd.DataFrame | dict):
         given = align(given, data.agents, "agent").iloc[:, -1]
     if len(given) != len(rows):
         raise ValueError(f"There are {len(given):,} labels of groups for {len(rows):,} agents.")
     codes, groups = group_codes(pd.Series(given))
-    agent = rows[codes >= 0]
-    return Spells(
-        agent,
-        codes[agent],
-        0 * agent,
-        0 * agent + n_events,
-        groups,
-        rows,
-        event_ticks(data.events, data.times),
-    )
+    start = np.zeros_like(agent := rows[codes >= 0])
+    return Spells(agent, codes[agent], start, start + len(ticks), groups, rows, ticks)
 
 
 def matrix_spells(group: Array, data: Bipartite, groups: Index, term: Any = None) -> pd.DataFrame:
     """The spells in an agents x events matrix of group codes; `term` has a value for each event."""
-    agent, event = np.indices(group.shape).reshape(2, -1)
-    codes = None if term is None else pd.factorize(term)[0]
-    spells = Spells.observed(
-        agent, event, group.ravel(), groups, data.shape[0], np.arange(data.shape[1]), term=codes
-    )
-    table = spells.table(data.agents, data.events)
-    return table if term is None else table.assign(term=np.asarray(term)[spells.start])
+    cells, ticks = np.indices(group.shape).reshape(2, -1), np.arange(data.shape[1])
+    spells = Spells.observed(cells, group.ravel(), groups, data.shape[0], ticks, term=term)
+    return spells.table(data.agents, data.events, term)

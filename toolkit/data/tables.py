@@ -1,5 +1,6 @@
 """From a long table, a row per link, to the parts of a Bipartite."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,47 +9,35 @@ from scipy import sparse
 
 from bilink._checks import listing
 from bilink._options import Option, Refusal, Use
-from bilink.data.attributes import align, merged
+from bilink.data.attributes import align
 from bilink.data.cells import CELL_OPTIONS, Coded, code_cells, code_weights
-from bilink.data.dates import DATE_OPTIONS, respelt, to_times
+from bilink.data.dates import DATE_OPTIONS, respelt
 from bilink.data.filters import conditions, filter_rows
 from bilink.data.labels import (
     Array,
     Columns,
-    Series,
     as_frame,
     as_list,
     factorize,
     find_column,
     find_columns,
     first_rows,
-    group_codes,
     identify,
     is_sorted,
     matching_columns,
     name_rows,
-    natural_key,
     pair_codes,
     word_key,
 )
+from bilink.data.layers import Layer, as_sources, name_cell, ordered_layers
 from bilink.data.settings import Column, Settings
-from bilink.data.spells import Spells, event_ticks
+from bilink.data.spells import event_ticks
 from bilink.data.totals import TOTALS, without_totals
 
 LINK_OPTIONS = (
-    Column(
-        "agent", None, "The column of the agents' ids, or several.", "list", label="Agent (who)"
-    ),
-    Column(
-        "event", None, "The column of the events' ids, or several.", "list", label="Event (what)"
-    ),
-    Column(
-        "type",
-        None,
-        "The column of the links' types, or a 0/1 column for each.",
-        "list",
-        label="Type of link",
-    ),
+    Column("agent", None, "The column, or columns, of agents' ids.", "list", label="Agent (who)"),
+    Column("event", None, "The column, or columns, of events' ids.", "list", label="Event (what)"),
+    Column("type", None, "The column of types, or one of 0/1 each.", "list", label="Type of link"),
     Column("weight", None, "The column of the links' weights."),
     Option(
         "duplicates",
@@ -57,9 +46,7 @@ LINK_OPTIONS = (
         "or number each agent's repeats as further events.",
         choices=("error", "sum", "drop", "split", "number"),
     ),
-    Option(
-        "blank_ids", "error", "Whether to drop rows with a blank id.", choices=("error", "drop")
-    ),
+    Option("blank_ids", "error", "Drop the rows with a blank id?", choices=("error", "drop")),
 )
 DESCRIBING_OPTIONS = (
     Column("time", None, "The column, or the events' attribute, that holds dates or years."),
@@ -69,54 +56,6 @@ DESCRIBING_OPTIONS = (
 )
 _SKIP_BLANKS = " with ", Use("blank_ids", "drop")
 TABLE_OPTIONS = (*LINK_OPTIONS, *DESCRIBING_OPTIONS, *CELL_OPTIONS, TOTALS, *DATE_OPTIONS)
-
-
-class Layer:
-    """The agents or the events of a table: each row's code, the labels and their attributes."""
-
-    def __init__(self, frame: pd.DataFrame, columns: Columns, *way_out: str | Use) -> None:
-        self.codes, self.labels, self.attributes = identify(frame, columns, *way_out)
-        self.histories: dict[Any, Spells] = {}
-
-    def reorder(self, order: Array) -> None:
-        self.codes = np.argsort(order).astype(np.int32)[self.codes]
-        self.labels, self.attributes = self.labels[order], self.attributes.iloc[order]
-
-    def describe(
-        self,
-        frame: pd.DataFrame,
-        sources: Any,
-        layer: str,
-        other: Array,
-        ticks: Array | None = None,
-    ) -> None:
-        """Add attributes from tables, or from columns, taking the value at the last of `other`.
-
-        With `ticks`, the events' places in time, a column that changes keeps its history.
-        """
-        for source in as_sources(sources):
-            if not isinstance(source, str | int):
-                self.attributes = merged(self.attributes, align(source, self.labels, layer))
-                continue
-            name = find_column(frame, source)
-            codes, values = factorize(frame[name])
-            rank, latest = other if ticks is None else ticks[other], np.full(len(self.labels), -1)
-            np.maximum.at(
-                latest, self.codes, np.where(codes < 0, -1, pair_codes(rank, codes, len(values)))
-            )
-            chosen = np.where(latest < 0, -1, latest % max(len(values), 1))
-            column = pd.Series(values).reindex(chosen).set_axis(self.labels)
-            if ticks is not None and ((chosen[self.codes] != codes) & (codes >= 0)).any():
-                history = Spells.observed(
-                    self.codes, other, *group_codes(frame[name]), len(self.labels), ticks
-                )
-                self.histories[name], column = history, pd.Series(history.latest(), self.labels)
-            self.attributes = merged(self.attributes, column.to_frame(name))
-
-
-def as_sources(sources: Any) -> list[Any]:
-    """The tables, and names of columns, that attributes are to come from."""
-    return list(sources) if isinstance(sources, list | tuple) else [sources] * (sources is not None)
 
 
 def _borrow(frame: pd.DataFrame, names: list[Any], ids: Columns, sources: Any, layer: str) -> Any:
@@ -129,66 +68,6 @@ def _borrow(frame: pd.DataFrame, names: list[Any], ids: Columns, sources: Any, l
             for column in [c for name in lacking for c in matching_columns(attributes, name)]:
                 frame[column] = pd.Categorical(attributes[column])[codes]
     return frame
-
-
-def _event_times(frame: pd.DataFrame, events: Layer, time: Any) -> Series:
-    """The earliest time of each event, which must not span several days."""
-    name = find_column(frame, time)
-    spans = to_times(frame[name]).groupby(events.codes).agg(["min", "max"])
-    first, last = spans["min"], spans["max"]
-    if first.dtype.kind == "M":
-        first, last = first.dt.normalize(), last.dt.normalize()
-    if (first < last).any():
-        raise Refusal(
-            f"The events {listing(events.labels[first < last], 5)} each have several values of "
-            f"{name!r}. To tell them apart, give ", Use("duplicates", "split"), "; to keep one "
-            "period, ", Use("where"), ".",
-        )  # fmt: skip
-    return spans["min"].set_axis(events.labels).rename(name)
-
-
-def _event_order(agents: Layer, events: Layer, times: "Series | None") -> Array:
-    """The table's own order of events or, where its rows give none, that of times or numbers."""
-    codes, in_turn = events.codes, np.arange(len(events.labels))
-    if is_sorted(codes):
-        return in_turn
-    if times is None and np.array_equal(codes[: len(in_turn)], in_turn):
-        return in_turn
-    parts = events.attributes if events.attributes.shape[1] else events.labels.to_frame()
-    keys = [parts[name] for name in parts]
-    if times is not None or all(map(_has_own_order, keys)):
-        keys = [key for key in (times, *keys) if key is not None and _has_own_order(key)]
-        return np.lexsort([in_turn, *(key.rank(na_option="bottom") for key in reversed(keys))])
-    # Labels such as v9 and v10 are sorted by their numbers if every agent's rows run that way.
-    order = np.argsort(list(map(natural_key, events.labels)), kind="stable")
-    steps = np.diff(np.argsort(order)[codes])[agents.codes[1:] == agents.codes[:-1]]
-    return order if len(steps) >= len(codes) / 2 and (steps >= 0).all() else in_turn
-
-
-def _has_own_order(labels: Series) -> bool:
-    if labels.dtype.kind in "iufM":
-        return True
-    return bool(labels.astype(str).str.match(r"\d{4}-\d\d-\d\d").all())
-
-
-def ordered_layers(
-    frame: pd.DataFrame, agent: Columns, event: Columns, time: Any, *way_out: str | Use
-) -> tuple[Layer, Layer, "Series | None"]:
-    """A table's agents, its events in order, and their times."""
-    agents, events = Layer(frame, agent, *way_out), Layer(frame, event, *way_out)
-    times = None if time is None else _event_times(frame, events, time)
-    order = _event_order(agents, events, times)
-    if (np.diff(order) < 0).any():
-        events.reorder(order)
-    return agents, events, None if times is None else times.iloc[order]
-
-
-def name_cell(frame: pd.DataFrame, agents: Layer, events: Layer, cell: int) -> str:
-    """Name a cell and its rows for a message."""
-    agent, event = divmod(cell, len(events.labels))
-    rows = name_rows(frame, (agents.codes == agent) & (events.codes == event))
-    who, what = listing([agents.labels[agent]]), listing([events.labels[event]])
-    return f"agent {who} and event {what} ({rows})"
 
 
 def _assemble(
@@ -242,57 +121,54 @@ def _check(frame: pd.DataFrame, how: Settings) -> None:
             Use("type"), ".",
         )  # fmt: skip
     if how.duplicates == "split" and how.time is None:
-        raise Refusal(
-            Use("duplicates", "split"), " needs the column of periods: give ", Use("time"), "."
-        )
+        raise Refusal(Use("duplicates", "split"), " needs the periods: give ", Use("time"), ".")
     if set(find_columns(frame, how.agent)) == set(find_columns(frame, how.event)):
         raise Refusal(Use("agent"), " and ", Use("event"), " must name different columns.")
 
 
 def _types(frame: pd.DataFrame, whole: pd.DataFrame, how: Settings) -> Coded:
-    def name(chosen: Array) -> str:
-        return name_rows(frame, chosen)
-
-    columns = find_columns(frame, how.type)
+    columns, name = find_columns(frame, how.type), partial(name_rows, frame)
     if len(columns) > 1:  # a 0/1 column for each choice
-        plain = Settings(absent=None)
-        marks = np.array(
-            [
-                code_cells(codes, found.tolist(), "binary", plain, name).cells
-                for codes, found in (factorize(frame[c]) for c in columns)
-            ]
-        )
+        plain, marked = Settings(absent=None), [factorize(frame[column]) for column in columns]
+        marks = np.array([code_cells(at, list(v), "binary", plain, name).cells for at, v in marked])
         if (several := marks.sum(axis=0) > 1).any():
             raise ValueError(f"More than one of {listing(columns)} is marked in {name(several)}.")
-        return code_cells(
-            np.where(marks.any(axis=0), marks.argmax(axis=0), -1), columns, "typed", how, name
-        )
+        codes = np.where(marks.any(axis=0), marks.argmax(axis=0), -1)
+        return code_cells(codes, columns, "typed", how, name)
     codes, found = factorize(frame[columns[0]])
     values = found.tolist()
     if frame is not whole and as_list(how.absent):  # a label may occur in filtered rows only
         named = set(map(word_key, as_list(how.absent)))
         values += [value for value in factorize(whole[columns[0]])[1] if word_key(value) in named]
     coded = code_cells(codes, values, "typed", how, name)
-    n_blank = np.count_nonzero(codes < 0)
-    return coded._replace(
-        notes=coded.notes + (f"taken as no link: {n_blank:,} blank types",) * bool(n_blank)
-    )
+    if n_blank := np.count_nonzero(codes < 0):
+        return coded._replace(notes=(*coded.notes, f"taken as no link: {n_blank:,} blank types"))
+    return coded
+
+
+def _numbered(frame: pd.DataFrame, agent: Columns, event: Columns, notes: list[str]) -> Any:
+    """Which of an agent's rows for an event each row is, from 1."""
+    who, what = (identify(frame, columns, *_SKIP_BLANKS)[0] for columns in (agent, event))
+    rows = pd.Series(what).groupby([who, what])
+    repeat, size = rows.cumcount() + 1, rows.transform("size")
+    notes.append(f"numbered as further events: {(repeat > 1).sum():,} repeated rows")
+    if n_short := (size < size.groupby(what).transform("max")).sum():
+        notes[-1] += f"; {n_short:,} rows of agents with too few were put on the earliest"
+    return repeat.to_numpy()
 
 
 def table_parts(frame: Any, how: Settings) -> dict[str, Any]:
     """The constructor's arguments for `Bipartite.from_table`, and the positions to be `kept`."""
     frame = as_frame(frame)
-    notes = tuple(frame.attrs.get("notes", ()))
+    notes = list(frame.attrs.get("notes", ()))
     levels = [name for name in frame.index.names if name not in (None, "row", *frame.columns)]
     frame = frame.reset_index(levels) if levels else frame
     _check(frame, how)
     agent, event = find_columns(frame, how.agent), find_columns(frame, how.event)
     if how.blank_ids == "drop":
         blank = np.any([factorize(frame[name])[0] < 0 for name in agent + event], axis=0)
-        frame, notes = (
-            frame.loc[~blank],
-            notes + (f"left out: {blank.sum():,} rows with a blank id",) * bool(blank.any()),
-        )
+        notes += [f"left out: {blank.sum():,} rows with a blank id"] if blank.any() else []
+        frame = frame.loc[~blank].copy(deep=False)
     if frame.empty:
         raise ValueError("The table has no rows.")
     needed = [*as_list(how.time), *(condition.column for condition in conditions(how.where))]
@@ -304,16 +180,11 @@ def table_parts(frame: Any, how: Settings) -> dict[str, Any]:
     if how.duplicates == "split":
         event = list(dict.fromkeys([*event, find_column(frame, how.time)]))
     elif how.duplicates == "number":
-        cell = [identify(frame, columns, *_SKIP_BLANKS)[0] for columns in (agent, event)]
-        frame, event = (
-            frame.assign(repeat=frame.groupby(cell).cumcount().to_numpy() + 1),
-            [*event, "repeat"],
-        )
-        notes += (f"numbered as further events: {(frame['repeat'] > 1).sum():,} repeated rows",)
+        name = "repeat number" if "repeat" in frame else "repeat"
+        frame, event = frame.assign(**{name: _numbered(frame, agent, event, notes)}), [*event, name]
     agents, events, times = ordered_layers(frame, agent, event, how.time, *_SKIP_BLANKS)
-    agents.describe(
-        frame, how.agent_attributes, "agent", events.codes, event_ticks(events.labels, times)
-    )
+    ticks = event_ticks(events.labels, times)
+    agents.describe(frame, how.agent_attributes, "agent", events.codes, ticks)
     events.describe(frame, how.event_attributes, "event", agents.codes)
 
     coded = Coded(np.ones(len(frame), dtype=bool), "binary")
@@ -321,13 +192,13 @@ def table_parts(frame: Any, how: Settings) -> dict[str, Any]:
         coded = _types(frame, whole, how)
     elif how.weight is not None:
         cells = frame[find_column(frame, how.weight)]
-        coded = code_weights(cells, how.absent, how.negative, lambda bad: name_rows(frame, bad))
-    parts = coded._asdict() | {"agents": agents.labels, "events": events.labels, "times": times}
-    parts["matrix"] = _assemble(
-        frame, agents, events, parts.pop("cells"), coded.kind, how.duplicates
-    )
+        coded = code_weights(cells, how.absent, how.negative, partial(name_rows, frame))
+    parts: dict[str, Any] = coded._asdict() | {"times": times, "histories": agents.histories}
+    matrix = _assemble(frame, agents, events, parts.pop("cells"), coded.kind, how.duplicates)
     if coded.kind == "weighted":
-        kept, totals = without_totals(parts["matrix"], (agents.labels, events.labels), how.totals)
-        parts, notes = parts | {"kept": kept} if totals else parts, notes + totals
-    described = {"agent_attributes": agents.attributes, "event_attributes": events.attributes}
-    return parts | described | {"histories": agents.histories, "notes": notes + coded.notes}
+        kept, totals = without_totals(matrix, (agents.labels, events.labels), how.totals)
+        parts |= {"kept": kept} if totals else {}
+        notes += totals
+    for layer, found in ("agent", agents), ("event", events):
+        parts |= {f"{layer}s": found.labels, f"{layer}_attributes": found.attributes}
+    return parts | {"matrix": matrix, "notes": (*notes, *coded.notes)}

@@ -11,6 +11,7 @@ from bilink.data.labels import Array, Index
 
 TOTALS = Option("totals", None, "For a row or column that may be sums.", choices=("drop", "keep"))
 TOTAL_NAME = r"(?i)\b(?:totals?|totale|sums?|summe|gesamt|all|overall)\b"
+_WORD = re.compile(r"[^\W\d]{3}")
 
 
 def _named(labels: Index) -> Array:
@@ -23,19 +24,20 @@ def _summing(cells: Any, labels: Index, named: Array, corner: Array) -> dict[int
     for at in {*np.flatnonzero(named)[-10:], int(cells.sum(axis=1).argmax())}:
         line = sparse.csr_array(cells[[at], :]).toarray()[0]
         # Rounded parts miss their sum a little, and the corner of two totals is often blank.
-        off = np.abs(sums - 2 * line)[~corner] / np.maximum(line[~corner], 1e-300)
-        adds_several = bool(((counts > 2) & (line != 0)).any())
-        if named[at] and len(labels) > 2 and line.any() and (off < 0.01 + 0.1 * adds_several).all():
-            found[at] = adds_several and (off < 0.01).all()
-        elif (off < 0.01).all() and adds_several and np.count_nonzero(line) > 1:
-            found |= {at: False} if re.search(r"[^\W\d]{3}", str(labels[at])) else {}
+        off, size = np.abs(sums - 2 * line)[~corner], line[~corner]
+        close, adds_several = (off <= size / 100).all(), ((counts > 2) & (line != 0)).any()
+        if named[at] and len(labels) > 2 and line.any():
+            if close or (adds_several and (off <= size / 10).all()):
+                found[at] = close and adds_several
+        elif close and adds_several and line[line != 0].size > 1 and _WORD.search(str(labels[at])):
+            found[at] = False
     return found
 
 
 def _counting(numbers: Array, named: list[Array]) -> list[Array]:
     """The lines of numbers that are no codes: beside words (NaN), or named and above all codes."""
     words = np.isnan(numbers)
-    lines = [~words.any(axis=1), ~words.any(axis=0)]
+    lines: list[Any] = [~words.any(axis=1), ~words.any(axis=0)]
     if words.sum() < 2 or (numbers[np.ix_(~lines[0], ~lines[1])] > 0).any():
         lines = named
     if not (lines[0].any() or lines[1].any()) or lines[0].all() or lines[1].all():
@@ -53,7 +55,7 @@ def without_totals(
     `numbers` are weights or, if `coded`, dense codes with NaN for words.
     """
     named, kept, left_out = [_named(labels) for labels in layers], [], []
-    counting = _counting(numbers, named) if coded else [[], []]
+    counting: Any = _counting(numbers, named) if coded else [[], []]
     numbers = np.nan_to_num(numbers) if coded else numbers
     for axis, labels in enumerate(layers):
         found = {}

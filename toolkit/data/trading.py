@@ -27,9 +27,10 @@ from bilink.data.labels import (
     name_rows,
     word_key,
 )
+from bilink.data.layers import Layer
 from bilink.data.provenance import is_simulated
 from bilink.data.settings import Column, settings, takes
-from bilink.data.tables import TABLE_OPTIONS, Layer
+from bilink.data.tables import TABLE_OPTIONS
 
 STATES = ("b", "s", "bs")
 TRADE_OPTIONS = (

@@ -12,6 +12,12 @@ __all__ = ["davis", "karate", "market", "market_volumes", "parliament", "seimas"
 def davis() -> Bipartite:
     """Which of 18 women went to 14 social events (Davis, Gardner and Gardner, 1941).
 
+    Returns
+    -------
+    Bipartite
+
+    Examples
+    --------
     >>> davis().shape
     (18, 14)
     """
@@ -23,6 +29,12 @@ def davis() -> Bipartite:
 def karate() -> Any:
     """Zachary's karate club (1977): a networkx graph of 78 friendships among 34 members.
 
+    Returns
+    -------
+    networkx.Graph
+
+    Examples
+    --------
     >>> karate().number_of_edges()
     78
     """

@@ -88,13 +88,27 @@ def _stacked(folder: Path, prefix: str, dtype: type) -> pd.DataFrame:
 def seimas(folder: str | os.PathLike[str] | None = None) -> Votes:
     """The ballots (yes, no, abstain) and faction spells of 214 members in 12,211 roll calls.
 
-    The files (18 MB) are read from `folder`, or from the folder named by the environment variable
-    BILINK_SEIMAS; otherwise they are downloaded once and cached. Roll calls are numbered from 1
-    and have a time and a `term`; a member's `party` is the last faction.
+    Roll calls are numbered from 1, and have a time and a `term`. A member's `party` is the faction,
+    and changes over time.
 
-    Source: Office of the Seimas (www.lrs.lt, CC BY 4.0), compiled in github.com/bliausmas/seimas.
+    Parameters
+    ----------
+    folder : path, optional
+        Where the files (18 MB) are; by default, the environment variable BILINK_SEIMAS says. With
+        neither, they are downloaded once and cached.
 
-    >>> data, spells = seimas()  # doctest: +SKIP
+    Returns
+    -------
+    Votes
+
+    References
+    ----------
+    Office of the Seimas (www.lrs.lt, CC BY 4.0), compiled in github.com/bliausmas/seimas.
+
+    Examples
+    --------
+    >>> seimas().data.shape  # doctest: +SKIP
+    (214, 12211)
     """
     folder = folder or os.environ.get(FOLDER_VARIABLE)
     source = _checked(Path(folder).expanduser()) if folder else _download()

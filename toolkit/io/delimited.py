@@ -100,10 +100,7 @@ class Text:
                 "Save it the other way round, or with a row per link."
             )
         if re.match(r"(?i)\s*dl(\s*$|,?\s+n[rcm]?\b)", lines[0]):
-            raise ValueError(
-                f"{file.name} is a UCINET DL file, which cannot be read. Export it as Excel or "
-                "Pajek."
-            )
+            raise ValueError(f"{file.name} is a UCINET DL file. Export it as Excel or Pajek.")
         sep = "\t" if how.sep in ("\\t", "tab") else how.sep
         if sep is not None and len(sep.encode()) != 1:
             raise Refusal(Use("sep", python="sep"), f" must be one plain character; got {sep!r}.")
@@ -112,9 +109,8 @@ class Text:
             sep = declared or find_separator([line for line in lines if line[:2] != "% "], wanted)
         self.file, self.sep, self.encoding = file, sep, how.encoding
         self.spaced = any(re.search(self._padding, line) for line in lines)
-        self.rows: Rows = split_lines(
-            [re.sub(self._padding, "", line) for line in lines] if self.spaced else lines, sep
-        )
+        lines = [re.sub(self._padding, "", line) for line in lines] if self.spaced else lines
+        self.rows: Rows = split_lines(lines, sep)
         self.header: Header = find_header(self.rows, wanted, how.header)
 
     @property
@@ -126,11 +122,8 @@ class Text:
         """The rows below the header, in the `kept` columns; each says whether its values repeat."""
         n_rows, n_bytes = _estimate_size(self.file)
         per_row = sum(12 if repeats else 40 for repeats in kept.values())
-        check_size(
-            self.file,
-            n_rows,
-            n_rows * per_row + n_bytes * (4 if self.spaced else len(kept) / len(self.header.names)),
-        )
+        copies = 4 if self.spaced else len(kept) / len(self.header.names)
+        check_size(self.file, n_rows, n_rows * per_row + n_bytes * copies)
         above = self.rows[: self.header.n_rows]
         skip = len(above) + sum("".join(row).count("\n") for row in above)
         with _open(self.file) as (stream, _):
@@ -142,17 +135,12 @@ class Text:
             return table
         # Programs leave out the empty cells at the end of a row, or add some.
         places = np.array([row.number - skip - 1 for row in uneven])
-        evened = "".join(
-            self._evened(row, place) for row, place in zip(uneven, places, strict=True)
-        )
+        evened = "".join(map(self._evened, uneven, places))
         mended, unmended = self._parse(io.BytesIO(evened.encode()), kept, 0, "utf-8")
         if unmended or len(mended) != len(uneven):
             raise ValueError(f"{self.file.name} has a quote that is left open: close every quote.")
-        order = np.insert(
-            np.arange(len(table)),
-            places - np.arange(len(places)),
-            len(table) + np.arange(len(places)),
-        )
+        added = np.arange(len(places))
+        order = np.insert(np.arange(len(table)), places - added, len(table) + added)
         return pa.concat_tables([table, mended]).take(order)
 
     def _evened(self, row: Any, place: int) -> str:
@@ -176,24 +164,10 @@ class Text:
             uneven.append(row)
             return "skip"
 
-        table = csv.read_csv(
-            stream,
-            # Only on one thread does the parser know the numbers of uneven rows.
-            csv.ReadOptions(
-                use_threads=False,
-                block_size=max(1 << 20, 1000 * len(names)),
-                skip_rows=skip,
-                column_names=names,
-                encoding=encoding,
-            ),
-            csv.ParseOptions(
-                delimiter=self.sep,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
-            ),
-            csv.ConvertOptions(
-                column_types=types, include_columns=list(types) if len(types) < len(names) else None
-            ),
-        )
-        return table, uneven
+        # Only on one thread does the parser know the numbers of uneven rows.
+        reading = csv.ReadOptions(use_threads=False, skip_rows=skip, encoding=encoding)
+        reading.column_names, reading.block_size = names, max(1 << 20, 1000 * len(names))
+        parsing = csv.ParseOptions(delimiter=self.sep, invalid_row_handler=set_aside)
+        parsing.newlines_in_values, parsing.ignore_empty_lines = True, False
+        converting = csv.ConvertOptions(column_types=types, include_columns=list(types))
+        return csv.read_csv(stream, reading, parsing, converting), uneven

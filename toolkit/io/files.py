@@ -29,23 +29,13 @@ from bilink.io.sheets import SHEET, Sheet
 File: TypeAlias = str | os.PathLike[str]
 
 FORMAT_OPTIONS = (*TEXT_OPTIONS, SHEET, HEADER, DECIMAL, *DATE_OPTIONS)
-_STORED = {
-    ".parquet": pd.read_parquet,
-    ".pq": pd.read_parquet,
-    ".feather": pd.read_feather,
-    ".arrow": pd.read_feather,
-    ".dta": pd.read_stata,
-}
-_UNREADABLE = {
-    "R": ".rda .rdata .rds",
-    "UCINET": ".dl .##h .##d",
-    "SPSS or SAS": ".sav .sas7bdat",
-    "spreadsheet": ".xls .xlsb .ods .numbers",
-    "JSON or graph": ".json .graphml .gexf .gml",
-}
-FILE_ENDING = re.compile(
-    rf"(?i)(\.(csv|tsv|txt|xlsx|gz|bz2|xz|zip)|{'|'.join(map(re.escape, _STORED))})$"
+_STORED = {".parquet": "parquet", ".pq": "parquet", ".feather": "feather", ".dta": "stata"}
+_UNREADABLE = re.compile(
+    r"(?i).*\.(rda|rdata|rds|dl|##[hd]|sav|sas7bdat|xls|xlsb|ods|numbers|json|graphml|gexf|gml)"
+    r"(\.(gz|bz2|xz|zip))?"
 )
+FILE_ENDING = re.compile(r"(?i)\.(csv|tsv|txt|xlsx|parquet|pq|feather|dta|gz|bz2|xz|zip)$")
+_BROKEN = OSError, EOFError, csv.Error, zipfile.BadZipFile, lzma.LZMAError, zlib.error
 _FRACTION = re.compile(r"-?\d*[.,]0*[1-9]\d*(e-?\d+)?$")  # a sign of values that hardly repeat
 
 
@@ -75,42 +65,28 @@ def naming_faults(file: Path) -> Iterator[None]:
             f"{file.name} is not text in the expected encoding. Save it as UTF-8, or name its "
             "encoding, such as ", Use("encoding", "cp1252"), " or ", Use("encoding", "utf-16"), ".",
         ) from None  # fmt: skip
-    except (
-        OSError,
-        EOFError,
-        LookupError,
-        SyntaxError,
-        csv.Error,
-        zipfile.BadZipFile,
-        lzma.LZMAError,
-        zlib.error,
-    ) as error:
+    except (*_BROKEN, LookupError, SyntaxError) as error:
         raise ValueError(f"{file.name} cannot be read: {error}.") from None
 
 
 def _stored(file: Path) -> pd.DataFrame:
     from pyarrow import parquet
 
-    reader: Any = _STORED[file.suffix.lower()]
+    form = _STORED[file.suffix.lower()]
     n_rows, n_bytes = file.stat().st_size / 20, 10 * file.stat().st_size
-    if reader is pd.read_parquet:
+    if form == "parquet":
         about = parquet.read_metadata(file)
         n_rows, n_bytes = about.num_rows, 30 * about.num_rows * about.num_columns
         n_bytes += sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
     check_size(file, n_rows, n_bytes)
-    frame: pd.DataFrame = reader(file)
+    frame: pd.DataFrame = getattr(pd, f"read_{form}")(file)
     return frame
 
 
 def _opened(file: Path, wanted: Sequence[Any], how: Settings) -> Text | Sheet:
-    for maker, endings in _UNREADABLE.items():
-        if {suffix.lower() for suffix in file.suffixes[-2:]} & set(
-            endings.split()
-        ) and file.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
-            raise ValueError(
-                f"{file.name} cannot be read, being in a format of {maker} files. Save the table "
-                "as CSV, .xlsx or Parquet."
-            )
+    if named := _UNREADABLE.fullmatch(file.name):
+        maker = {"r": " of R", "d": " of UCINET", "#": " of UCINET"}.get(named[1][0].lower(), "")
+        raise ValueError(f"The .{named[1]} files{maker} cannot be read. Save it as CSV or .xlsx.")
     return (Sheet if file.suffix.lower() in (".xlsx", ".xlsm") else Text)(file, wanted, how)
 
 
@@ -121,12 +97,21 @@ def column_names(file: Path, wanted: Sequence[Any], how: Settings) -> list[Any]:
         return _opened(file, wanted, how).header.names
 
 
+def _kept(opened: Text | Sheet, wanted: Any, only: Any, amounts: Any) -> dict[int, bool]:
+    """The places of the columns to read, and whether the values of each repeat."""
+    names, sample = opened.header.names, opened.rows[:ROWS_EXAMINED][-1]
+    if amounts is ...:
+        return dict.fromkeys(range(len(names)), False)
+    used = set(names)
+    if only is not None and names_found(names, wanted) == len(wanted):  # or a refusal lists all
+        used = {"", names[0], *(c for n in (*wanted, *only) for c in matching_columns(names, n))}
+    varied = {column for name in amounts for column in matching_columns(names, name)}
+    varied |= {name for name, cell in zip(names, sample, strict=False) if _FRACTION.match(cell)}
+    return {at: name not in varied for at, name in enumerate(names) if name in used}
+
+
 def read_cells(
-    file: Path,
-    how: Settings,
-    wanted: Sequence[Any] = (),
-    only: Sequence[Any] | None = None,
-    amounts: Any = (),
+    file: Path, how: Settings, wanted: Any = (), only: Any = None, amounts: Any = ()
 ) -> Cells | pd.DataFrame:
     """A file's cells as text, or the table itself where the format stores its types.
 
@@ -137,40 +122,14 @@ def read_cells(
         if file.suffix.lower() in _STORED:
             return _stored(file)
         opened = _opened(file, wanted, how)
-        names, titles, n_above = opened.header
-        kept = dict.fromkeys(range(len(names)), False)
-        if amounts is not ...:
-            # A refusal lists the columns, so all are kept when a wanted one is lacking.
-            everything = only is None or names_found(names, wanted) < len(wanted)
-            used = {
-                "",
-                names[0],
-                *(c for want in (*wanted, *(only or ())) for c in matching_columns(names, want)),
-            }
-            varied = {column for name in amounts for column in matching_columns(names, name)}
-            varied |= {
-                name
-                for name, cell in zip(names, opened.rows[:ROWS_EXAMINED][-1], strict=False)
-                if _FRACTION.match(cell)
-            }
-            kept = {
-                at: name not in varied
-                for at, name in enumerate(names)
-                if everything or name in used
-            }
-        table = opened.cells(kept)
+        table = opened.cells(kept := _kept(opened, wanted, only, amounts))
+    names, titles, n_above = opened.header
     if isinstance(opened, Sheet):
         numerals = Numerals(how.decimal, True, opened.exact)
     else:
         numerals = Numerals(how.decimal, opened.sep == ";")
-    above = [
-        " ".join(filter(None, row))
-        for row in titles
-        if any(row) and not row[0].lower().startswith("sep=")
-    ]
-    notes = [f"left out above the table: {listing([title[:60] for title in above], 3)}"] * bool(
-        above
-    )
+    above = [" ".join(filter(None, row))[:60] for row in titles if any(row) and row[0] != "sep="]
+    notes = [f"left out above the table: {listing(above, 3)}"] if above else []
     rows = pd.RangeIndex(n_above + 1, n_above + 1 + len(table), name="row")
     cells = Cells([names[at] for at in kept], table, rows, numerals, notes)
     if isinstance(opened, Text):

@@ -26,7 +26,7 @@ def _pajek(file: Path, how: Settings) -> Network:
         line for line in read_lines(file, how.encoding) if line.lstrip()[:1] not in "%"
     )
     sections = re.findall(r"(?m)^\s*\*(\w+)(.*)\n?((?:(?!\s*\*).*\n?)*)", text)
-    sizes = next(
+    sizes: Any = next(
         (heading.split() for name, heading, _ in sections if name.lower() == "vertices"), []
     )
     if len(sizes) != 2 or sum(name.lower() == "network" for name, _, _ in sections) > 1:

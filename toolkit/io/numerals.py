@@ -39,9 +39,10 @@ def as_labels(texts: Any) -> Index:
     whole = r"^\+?(-?(?:0|[1-9][0-9]{0,17}))(\.0*)?$"
     for some in texts[:1], texts:  # the first text usually settles it
         if not len(some) or not matching(digits := pc.utf8_normalize(some, "NFKC"), whole).all():
-            labels = pd.Index(texts.to_pandas())
+            labels: Index = pd.Index(texts.to_pandas())
             return labels.where(labels != "")
-    return pd.Index(pc.replace_substring_regex(digits, whole, r"\1").cast(pa.int64()).to_numpy())
+    numbers = pc.replace_substring_regex(digits, whole, r"\1").cast(pa.int64())
+    return pd.Index(np.asarray(numbers), dtype=np.int64)
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class Numerals:
         ):
             return as_labels(texts)
         numbers = self.numbers(texts, name)
-        padded = numbers[matching(texts, r"^\d+(\.\d*[1-9]0+|[eE]\d+)$")] if len(odd) else []
+        padded: Any = numbers[matching(texts, r"^\d+(\.\d*[1-9]0+|[eE]\d+)$")] if len(odd) else []
         alike = texts.filter(np.isin(numbers, padded)).unique()  # such as 1.10 and 1.1
         if np.isnan(numbers).sum() > (~given).sum() or len(alike) > len(set(padded)):
             return as_labels(texts)

@@ -12,14 +12,15 @@ import pandas as pd
 
 from bilink._options import Option, Refusal, Use
 from bilink.data.attributes import merged
-from bilink.data.bipartite import Bipartite
+from bilink.data.bipartite import Bipartite, renamed
 from bilink.data.cells import CELL_OPTIONS
 from bilink.data.dates import periods, respelt, to_times
 from bilink.data.filters import conditions, filter_rows
 from bilink.data.labels import as_frame, as_list, find_column, find_columns, matching_columns
+from bilink.data.layers import as_sources
 from bilink.data.selection import filter_layers
 from bilink.data.settings import Column, settings, takes
-from bilink.data.tables import DESCRIBING_OPTIONS, LINK_OPTIONS, TABLE_OPTIONS, as_sources
+from bilink.data.tables import DESCRIBING_OPTIONS, LINK_OPTIONS, TABLE_OPTIONS
 from bilink.data.totals import TOTALS
 from bilink.data.trading import TRADE_OPTIONS, trading_states
 from bilink.io import voteview
@@ -92,20 +93,48 @@ class Source:
         self._wanted: dict[str, list[Any]] = {"agent": [], "event": []}
 
     def replace(self, **options: Any) -> Source:
-        """The same source with other options; None unsets one."""
+        """The same source with other options; None unsets one.
+
+        Parameters
+        ----------
+        **options
+            Any of the class's, such as `where`.
+
+        Returns
+        -------
+        Source
+        """
         changed = Source(self.file, **self.options | options)
         changed._wanted = dict(self._wanted)
         return changed
 
     def wanting(self, agents: Sequence[Any] = (), events: Sequence[Any] = ()) -> Source:
-        """A source that also takes these columns as attributes, if the file has them."""
+        """A source that also takes these columns as attributes, if the file has them.
+
+        Parameters
+        ----------
+        agents, events : list of str
+
+        Returns
+        -------
+        Source
+        """
         changed = self.replace()
         for layer, names in ("agent", agents), ("event", events):
             changed._wanted[layer] = self._wanted[layer] + [n for n in names if isinstance(n, str)]
         return changed
 
     def side(self, file: Any) -> Source:
-        """Another table, written as this one is. It has a header and a sheet of its own."""
+        """Another table, written as this one is. It has a header and a sheet of its own.
+
+        Parameters
+        ----------
+        file : path
+
+        Returns
+        -------
+        Source
+        """
         inherited = {n: self.options.get(n) for n in FORMAT if n not in ("sheet", "header")}
         return file if isinstance(file, Source) else Source(file, **inherited)
 
@@ -144,7 +173,16 @@ class Source:
         return column_names(self._paths[0], self._needed(), self._how)
 
     def table(self, columns: Any = None, text: Any = None) -> pd.DataFrame:
-        """The rows that pass `where`. `columns` keeps those named; `text` columns are ids."""
+        """The rows that pass `where`. `columns` keeps those named; `text` columns are ids.
+
+        Parameters
+        ----------
+        columns, text : str or list, optional
+
+        Returns
+        -------
+        DataFrame
+        """
         how, names = self._how, as_list(columns)
         frame = self._frame(None if columns is None else [], names, as_list(text))
         ids, time = self._named("agent", "event") + as_list(text), self._named("time", "day")
@@ -285,7 +323,7 @@ class Source:
             if old is not None:
                 lacking = self.layout == "table" and not matching_columns(known, old)
                 offered = pd.DataFrame(columns=known + self.columns() if lacking else known)
-                data = data.with_renamed_attribute(find_column(offered, old), new)
+                data = renamed(data, find_column(offered, old), new)
         if how.spells is None:
             return data
         ids = ["agent", "member", *self._named("agent")]

@@ -149,19 +149,15 @@ def _seated(votes: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
     switchers = members["person"][members.duplicated(["congress", "person"])]
     for _, own in rows[rows["person"].isin(switchers)].groupby(["congress", "chamber", "person"]):
         # Some files list both ids at every roll call, the one out of use as not voting.
-        cast = own.sort_values("cast_code", kind="stable", key=lambda code: code == _NOT_VOTING)
-        cast = cast.drop_duplicates("rollnumber").sort_index()
-        party = _without_strays(
-            cast["party"]
-            .mask(
-                own.duplicated("rollnumber", keep=False).reindex(cast.index)
-                & (cast["cast_code"] == _NOT_VOTING)
-            )
-            .ffill()
-            .bfill()
+        idle = own.duplicated("rollnumber", keep=False) & (own["cast_code"] == _NOT_VOTING)
+        spare = idle & (
+            own["rollnumber"].isin(own["rollnumber"][~idle]) | own.duplicated("rollnumber")
         )
-        rows.loc[own.index, "party"] = own["rollnumber"].map(party.set_axis(cast["rollnumber"]))
-        rows = rows.drop(own.index[(own["cast_code"] == _NOT_VOTING) & ~own.index.isin(cast.index)])
+        party = _without_strays(
+            own["party"].mask(idle).groupby(own["rollnumber"]).last().ffill().bfill()
+        )
+        rows.loc[own.index, "party"] = own["rollnumber"].map(party)
+        rows = rows.drop(own.index[spare])
     return rows.assign(icpsr=rows.groupby("person")["icpsr"].transform("first"))
 
 
@@ -174,7 +170,7 @@ def _without_strays(party: "pd.Series[Any]") -> "pd.Series[Any]":
         stray = size[(run != main) & (size <= _MOST_STRAY_BALLOTS) & party.notna()]
         if stray.empty:
             return party
-        party = party.mask(run == run[stray.idxmin()]).ffill().bfill()
+        party = party.mask(run == run[stray.index].iloc[stray.argmin()]).ffill().bfill()
 
 
 def _party_spells(rows: pd.DataFrame, event: list[str]) -> pd.DataFrame:
@@ -192,9 +188,8 @@ def read_ballots(
     """The ballots, with each member's party of the day; `source` reads tables in their format."""
     members, rollcalls = neighbours(files, how)
     if _is_ord(files[0]):
-        ballots, people = map(
-            pd.concat, zip(*(_read_ord(file, how.encoding) for file in files), strict=True)
-        )
+        parts = [_read_ord(file, how.encoding) for file in files]
+        ballots, people = (pd.concat([part[at] for part in parts]) for at in (0, 1))
     else:
         ballots = _checked(files, source(files).table([*_ROLL_CALL, "icpsr", "cast_code"]))
         if not members:

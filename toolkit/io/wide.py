@@ -1,7 +1,6 @@
 """A file with a row per agent and a column per event."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,30 +26,27 @@ _COMMON_TYPE = re.compile(r".{0,3}|abstain|sell")
 
 
 def _place(names: list[Any], name: Any) -> int:
-    if re.fullmatch(r"-?\d+", str(name)) and abs(int(name)) < len(names):
+    placed = re.fullmatch(r"-?\d+", str(name)) and not matching_columns(names, name)
+    if placed and abs(int(name)) < len(names):
         return int(name) % len(names)
     return names.index(find_column(pd.DataFrame(columns=names), name))
 
 
 def _label_columns(cells: Cells, labels: Any) -> list[int]:
     """The column of the rows' labels, after any of row numbers."""
+    first, last = cells.column(0, "labels"), len(cells.names) - 1
+    numbered = [0] if cells.names[0] in ("", "Unnamed: 0", "index") else []
     if labels is not None:
-        at = [] if labels == "none" else [_place(cells.names, labels)]
-        return [0] * (cells.names[0] == "" and at not in ([], [0])) + at
-    width, first = len(cells.names), cells.column(0, "labels")
-    numbered = (
-        first.dtype.kind == "i" and first.iloc[0] in (0, 1) and (first.diff().iloc[1:] == 1).all()
-    )
-    edges = [(1, 2)] * bool(
-        numbered and cells.names[0] in ("", "Unnamed: 0", "index") and width > 2
-    )
-    edges += [(width - 1, width - 2)] * bool(first.dtype.kind != "O" or first.duplicated().any())
-    for at, beside in edges if width > 2 else ():
+        return [] if labels == "none" else sorted({*numbered, _place(cells.names, labels)})
+    edges = [(last, last - 1)] if first.dtype.kind != "O" or first.duplicated().any() else []
+    if numbered and first.tolist() in (list(range(n, n + len(first))) for n in (0, 1)):
+        edges.insert(0, (1, 2))
+    for at, beside in edges if last > 1 else ():
         column = cells.column(at, "labels").rename(cells.names[at])
         if (at == 1 or column.dtype.kind == "O") and holds_ids(
             column, cells.column(beside, "labels")
         ):
-            return [0, at] if at == 1 or cells.names[0] == "" else [at]
+            return [*numbered, at]
     return [0]
 
 
@@ -70,9 +66,7 @@ def _row_labels(cells: Cells, columns: list[int]) -> Index:
     return pd.Index(ids, name=name if isinstance(name, str) and name else None)
 
 
-def _from_text(
-    cells: Cells, described: Sequence[Any], how: Settings
-) -> tuple[Bipartite, pd.DataFrame]:
+def _from_text(cells: Cells, described: list[Any], how: Settings) -> tuple[Bipartite, pd.DataFrame]:
     ids = _label_columns(cells, how.labels)
     rows, extra = _row_labels(cells, ids), [_place(cells.names, name) for name in described]
     attributes = pd.DataFrame({cells.names[at]: cells.column(at).array for at in extra}, rows)
@@ -93,21 +87,14 @@ def _from_text(
         flat = cells.numerals.amounts(texts, "The matrix")
     else:
         flat, found = distinct(texts)
-        typed = how.kind == "typed" or how.codes
-        values = (
-            [_as_type(text) for text in found.to_pylist()]
-            if typed
-            else cells.numerals.amounts(found, "The matrix").tolist()
-        )
-        blank = np.array([value != value or value == "" for value in values])
-        flat = (
-            np.where(blank, -1, np.cumsum(~blank) - 1).astype(np.int32)[flat]
-            if blank.any()
-            else flat
-        )
-        values = [value for value, out in zip(values, blank, strict=True) if not out]
+        if how.kind == "typed" or how.codes:
+            values = [_as_type(text) for text in found.to_pylist()]
+        else:
+            values = cells.numerals.amounts(found, "The matrix").tolist()
+        values = ["" if value != value else value for value in values]
     parts = grid_parts(flat.reshape(len(inner), -1).T, values, (rows, columns), how)
-    return Bipartite(**parts | {"notes": (*cells.notes, *parts["notes"])}), attributes
+    parts["notes"] = (*cells.notes, *parts["notes"])
+    return Bipartite(**parts), attributes
 
 
 def _as_type(text: str) -> Any:
@@ -149,10 +136,8 @@ def read_wide(files: Any, described: list[Any], optional: list[Any], how: Settin
     if isinstance(table, Cells):
         data, attributes = _from_text(table, described, how)
     else:
-        frame, bare = (
-            as_frame(table),
-            isinstance(table.index, pd.RangeIndex) and not table.index.name,
-        )
+        frame = as_frame(table)
+        bare = isinstance(frame.index, pd.RangeIndex) and not frame.index.name
         if bare and how.labels is None and frame.iloc[:, 0].is_unique:
             frame = frame.set_index(frame.columns[0])
         attributes = frame[list(dict.fromkeys(find_column(frame, name) for name in described))]

@@ -13,8 +13,8 @@ from bilink.data import Bipartite
 from bilink.data.dates import floor_times, respelt, to_times
 from bilink.data.filters import Where, filter_rows
 from bilink.data.labels import Columns, Series, as_frame, as_list, find_column, name_rows
+from bilink.data.layers import Layer
 from bilink.data.provenance import is_simulated
-from bilink.data.tables import Layer
 from bilink.data.trading import first_outcomes, sales, securities
 from bilink.projection import CORRECTIONS, Network
 from bilink.projection.family import Family
