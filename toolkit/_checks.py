@@ -16,7 +16,16 @@ ADDRESSES_FOR_CHARTS = 80e9
 
 
 class TooLargeError(ValueError):
-    """A result or an input would pass a stated limit."""
+    """A result or an input would pass a stated limit. The message says what to do instead.
+
+    Examples
+    --------
+    >>> import bilink, scipy.sparse
+    >>> data = bilink.Bipartite.from_matrix(scipy.sparse.eye_array(100_000))
+    >>> bilink.pair_tests(data, "hypergeometric")
+    Traceback (most recent call last):
+    bilink._checks.TooLargeError: The results of 4,999,950,000 tests would take 100 GB; ...
+    """
 
 
 def listing(values: Iterable[object], most: int = 20) -> str:

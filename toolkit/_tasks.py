@@ -24,9 +24,26 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 @contextmanager
 def report_progress(listener: Listener) -> Iterator[None]:
-    """Send progress to `listener(label, done, total)` in place of a bar.
+    """Inside a `with` block, send the progress of every job to a function in place of a bar.
 
-    An exception raised by the listener stops the work.
+    Parameters
+    ----------
+    listener : callable
+        Called as `listener(label, done, total)` after each step. If it raises an exception, the
+        work stops.
+
+    Returns
+    -------
+    context manager
+
+    Examples
+    --------
+    >>> import bilink
+    >>> shares = []
+    >>> with report_progress(lambda label, done, total: shares.append(done / total)):
+    ...     net = bilink.project(bilink.datasets.davis(), "hypergeometric")
+    >>> shares[-1]
+    1.0
     """
     token = _listener.set(listener)
     try:

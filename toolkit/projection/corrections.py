@@ -29,8 +29,23 @@ _BINS_PER_DECADE = 100
 
 
 def adjust_pvalues(p_values: ArrayLike, correction: str = "bonferroni") -> Floats:
-    """Adjust a family of p-values; a test is kept if its result is at most alpha.
+    """Adjust a family of p-values for the number of tests in it.
 
+    Parameters
+    ----------
+    p_values : array_like
+        Every test of the family, in any shape.
+    correction : {"bonferroni", "holm", "bh", "by", "none"}
+        Bonferroni and Holm limit the chance of any false finding. Benjamini-Hochberg and
+        Benjamini-Yekutieli limit the expected share of findings that are false.
+
+    Returns
+    -------
+    numpy.ndarray
+        The adjusted p-values, in the same shape. Keep a test if its value is at most alpha.
+
+    Examples
+    --------
     >>> adjust_pvalues([0.01, 0.04, 0.5], "holm").round(2).tolist()
     [0.03, 0.08, 0.5]
     """

@@ -40,6 +40,12 @@ class PairDetail:
         and target_type.
     description : str
     typed, simulated : bool
+
+    Examples
+    --------
+    >>> data = Bipartite.from_matrix([[1, 1, 1, 0], [1, 1, 0, 0]])
+    >>> pair_detail(data, 0, 1, "hypergeometric").table.values.tolist()
+    [[2, 1], [0, 1]]
     """
 
     table: pd.DataFrame

@@ -27,10 +27,29 @@ def overlap_pvalue(
 ) -> Any:
     """The chance that two agents match at `observed` events or more.
 
-    The agents join `n_i` and `n_j` of `n_events` events at random, and match at each shared one
-    with chance `p`. Arguments broadcast. With `log10=True` the result stays finite and right where
-    the p-value underflows.
+    The agents join their events at random, and match by chance at those that they share. The
+    arguments broadcast against each other, as in NumPy.
 
+    Parameters
+    ----------
+    observed : int or array_like
+        The number of events at which the two match.
+    n_events : int or array_like
+        The number of all events, at most 10 million.
+    n_i, n_j : int or array_like
+        How many events each agent joined.
+    p : float or array_like
+        The chance that they match at a shared event. At 1, this is the hypergeometric test.
+    log10 : bool
+        Give the logarithm, which stays finite and right where the p-value is below 1e-308.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        The exact p-value, or its logarithm.
+
+    Examples
+    --------
     >>> round(overlap_pvalue(2, 100, 3, 4), 6)
     0.003587
     """

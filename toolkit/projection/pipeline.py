@@ -37,11 +37,63 @@ def project(
 ) -> Network:
     """Link the agents whose overlap is more than chance under `null`.
 
-    `null` is a key of `NULLS` and has no default; `options` are that null's own. For negative
-    links, typed data take `opposing` (pairs of opposed types, or "any") and untyped data take
-    `signed=True`. Every pair is tested for each sign, and a test is kept if its p-value, adjusted
-    by `correction` (a key of `CORRECTIONS`), is at most `alpha`.
+    Every pair is tested once for each sign. A test becomes a link if its p-value, adjusted for
+    the number of tests, is at most `alpha`.
 
+    Parameters
+    ----------
+    data : Bipartite
+        Binary or typed links. To link the events instead, give `data.T`.
+    null : str
+        What counts as chance: a key of `NULLS`. It has no default, since it is your question.
+        Start with "peers-present" for votes, and with "peers" for trades or untyped data.
+    opposing : list of pairs of types, or "any", optional
+        For negative links in typed data: the types that take opposite sides, such as
+        `[("yes", "no")]`. With "any", all different types are opposed.
+    signed : bool
+        For negative links in untyped data: also test for too little overlap.
+    alpha : float
+        The error rate that you accept over all the tests.
+    correction : {"bonferroni", "holm", "bh", "by", "none"}
+        How to allow for the number of tests; see `adjust_pvalues`.
+    n_jobs : int
+        The number of threads; -1 is one for each core.
+    progress : bool
+        Show a bar if the work takes more than a second.
+
+    Returns
+    -------
+    Network
+
+    Other Parameters
+    ----------------
+    within : str, int or array_like, optional
+        For the peers nulls: the blocks of events that may depend on each other. Give a period
+        such as "day", an attribute of the events, a number of consecutive events, or a label for
+        each event. Left out, the blocks are chosen from the data, and the summary says how.
+    given : str, array_like or DataFrame, optional
+        For the peers nulls: groups to take for granted, so that a link is a tie that they do not
+        explain. Give an attribute such as "party", a label for each agent, or a table of spells.
+    preferences : {"agent", "population"}
+        For "hypergeometric-binomial": whose shares of the types are kept.
+    presence : {"random", "given"}
+        For "hypergeometric-binomial": whether taking part is random, or only the types are.
+    combine : {"min", "mean", "max", "raw-min", "raw-mean"}
+        For "hypergeometric" on typed data: how the tests of the single types are joined. The raw
+        ones are not valid p-values.
+    strata : int or "degree", default 1
+        For both of those: test within this many batches of events of like degree.
+    draws : int, optional
+        For "fixed-degrees": sample this many matrices, instead of computing the tails.
+    seed : int or None, default 0
+        For "fixed-degrees": the seed of any draws.
+
+    See Also
+    --------
+    pair_tests : Keep every p-value, and choose the threshold later.
+
+    Examples
+    --------
     >>> data = Bipartite.from_matrix(np.kron(np.eye(2), np.ones((3, 40))))
     >>> project(data, "hypergeometric", signed=True).edges["sign"].value_counts().to_dict()
     {-1: 9, 1: 6}
@@ -53,7 +105,24 @@ def project(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PairTests:
-    """Every pair's tests. The arrays are [signs, pairs], with pairs in `np.triu_indices` order."""
+    """Every pair's tests, as `pair_tests` returns them.
+
+    Each array has a row for each of `signs`, and a column for each pair in the order of
+    `np.triu_indices(len(agents), 1)`. `to_frame` gives the same with labels.
+
+    Attributes
+    ----------
+    observed, expected : numpy.ndarray
+        Each pair's overlap, and what the null expects.
+    log10_p : numpy.ndarray
+        The logarithms of the p-values, before any correction.
+
+    Examples
+    --------
+    >>> tests = pair_tests(Bipartite.from_matrix([[1, 1, 0, 0], [1, 1, 0, 0]]), "hypergeometric")
+    >>> tests.observed.tolist(), tests.expected.tolist()
+    ([[2]], [[1.0]])
+    """
 
     _family: Family
     _tests: Tests
@@ -63,22 +132,36 @@ class PairTests:
 
     @property
     def agents(self) -> pd.Index:
+        """Every agent, in the data's order."""
         return self._family.data.agents
 
     @property
     def signs(self) -> tuple[int, ...]:
+        """The signs that were tested: 1, and -1 if negative links were asked for."""
         return tuple(self._family.signs)
 
     @property
     def n_tests(self) -> int:
+        """The size of the family of tests that a correction covers."""
         return self._family.n_tests
 
     @property
     def simulated(self) -> bool:
+        """Whether the data are simulated."""
         return self._family.data.simulated
 
     def detail(self, source: Hashable, target: Hashable) -> PairDetail:
-        """What `pair_detail` gives, without fitting the null again."""
+        """Explain one pair's tests, as `pair_detail` does, without fitting the null again.
+
+        Parameters
+        ----------
+        source, target : label
+            The two agents.
+
+        Returns
+        -------
+        PairDetail
+        """
         return explain_pair(self._family, self._tests, source, target)
 
     def to_frame(self) -> pd.DataFrame:
@@ -100,7 +183,18 @@ class PairTests:
         return frame
 
     def validate(self, alpha: float = 0.01, correction: str = "bonferroni") -> Network:
-        """The network that `project` would give, with no test recomputed."""
+        """Keep the tests that pass a threshold, with none computed again.
+
+        Parameters
+        ----------
+        alpha, correction
+            As for `project`.
+
+        Returns
+        -------
+        Network
+            The one that `project` would give.
+        """
         results = map(Stored, self.observed, self.expected, self.log10_p)
         tests: Tests = dict(zip(self.signs, results, strict=True))
         return validate(self._family, lambda: tests, alpha, correction, 1, False)
@@ -123,8 +217,23 @@ def pair_tests(
     progress: bool = True,
     **options: Any,
 ) -> PairTests:
-    """Test every pair of agents and keep every p-value; the arguments are those of `project`.
+    """Test every pair of agents and keep every p-value, so as to choose the threshold later.
 
+    This takes about 20 bytes a test. `project` holds only the links, and suits larger data.
+
+    Parameters
+    ----------
+    data, null, opposing, signed, n_jobs, progress
+        As for `project`.
+    **options
+        The null's own options, such as `within` and `given`; `project` lists them all.
+
+    Returns
+    -------
+    PairTests
+
+    Examples
+    --------
     >>> tests = pair_tests(Bipartite.from_matrix([[1, 1, 0, 0], [1, 1, 0, 0]]), "hypergeometric")
     >>> tests.to_frame()["p_value"].round(4).tolist()
     [0.1667]

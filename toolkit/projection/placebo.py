@@ -29,6 +29,15 @@ class Placebo:
     how : str
         How the records were dealt out.
     simulated : bool
+
+    Examples
+    --------
+    >>> import bilink
+    >>> votes = bilink.datasets.parliament(n_members=30, n_events=600, n_switchers=0).data
+    >>> net = bilink.project(votes, "peers-present", opposing=[("yes", "no")])
+    >>> placebo = net.placebo(runs=3)
+    >>> placebo.links.tolist(), placebo.real == len(net.edges) > 0
+    ([0, 0, 0], True)
     """
 
     links: NDArray[np.int64]
