@@ -22,7 +22,7 @@ from bilink.projection.camps import Camps, find_camps
 from bilink.projection.changes import Comparison, compare_links
 from bilink.projection.corrections import CORRECTIONS
 from bilink.projection.family import Family
-from bilink.projection.methods import describe_family, methods_paragraph
+from bilink.projection.methods import assumption, describe_family, methods_paragraph
 from bilink.projection.nulls import NULLS
 from bilink.projection.structure import node_columns
 from bilink.projection.tiles import Positions
@@ -212,6 +212,30 @@ class Network:
         return compare_links(self, other)
 
     @property
+    def signed(self) -> bool:
+        """Whether negative links were looked for."""
+        return len(self._family.signs) > 1
+
+    @property
+    def count_in_words(self) -> str:
+        """The number of links, as in "6 positive and 9 negative links"."""
+        n_positive = int((self._edges["sign"] > 0).sum())
+        n_negative = len(self._edges) - n_positive
+        last = n_negative or n_positive
+        links = "link" if last == 1 else "links"
+        if not self.signed or not last:
+            return f"{last:,} {links}" if last else "no links"
+        if n_positive and n_negative:
+            return f"{n_positive:,} positive and {n_negative:,} negative {links}"
+        found, lacking = ("positive", "negative") if n_positive else ("negative", "positive")
+        return f"{last:,} {found} {links} and no {lacking} one"
+
+    @property
+    def assumption(self) -> str:
+        """What counts as chance under the null and its options, to follow "It assumes that"."""
+        return assumption(self._family)
+
+    @property
     def notes(self) -> list[str]:
         """Sentences on what the null chose from the data, and on what limits the result."""
         return NULLS[self.null].notes(self._family.data, self._family.settings)
@@ -336,13 +360,9 @@ class Network:
         )
 
     def _outcome(self) -> str:
-        n_positive = int((self._edges["sign"] > 0).sum())
-        if len(self._family.signs) == 1:
-            return f"{n_positive:,} link{'s' * (n_positive != 1)}"
         n_both = int(self._edges["ambivalent"].sum())
-        both = f" ({n_both:,} passed both tests, and take the sign of the smaller p-value)"
-        n_negative = len(self._edges) - n_positive
-        return f"{n_positive:,} positive and {n_negative:,} negative links" + both * (n_both > 0)
+        both = f" ({n_both:,} passed both tests, and the smaller p-value sets the sign)"
+        return self.count_in_words + both * (n_both > 0)
 
     def _about(self) -> dict[str, Any]:
         names = ("null", "alpha", "correction", "n_tests", "simulated", "directed")
