@@ -5,8 +5,9 @@ from typing import Any
 from bilink.data.bipartite import Bipartite
 from bilink.datasets.download import seimas
 from bilink.datasets.synthetic import market, market_volumes, parliament
+from bilink.datasets.trade import exports
 
-__all__ = ["davis", "karate", "market", "market_volumes", "parliament", "seimas"]
+__all__ = ["davis", "exports", "karate", "market", "market_volumes", "parliament", "seimas"]
 
 
 def davis() -> Bipartite:
