@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,8 +13,9 @@ from IPython.display import display
 
 from bilink import Bipartite, Network
 from bilink.io.writing import write_table
+from bilink.notebooks.reports import tables
 from bilink.notebooks.reports.results import write_summary
-from bilink.notebooks.reports.wording import number
+from bilink.notebooks.reports.wording import period
 
 _show: Callable[..., None] = display
 
@@ -27,15 +28,23 @@ class Finding(NamedTuple):
     detail: str = ""
 
 
-def _display(html: str, text: str) -> None:
-    html = html.replace(" = ", "&nbsp;=&nbsp;")
+class Table(NamedTuple):
+    """The arguments of `Report.table`."""
+
+    frame: pd.DataFrame
+    caption: str
+    most: int = 10
+    shares: Collection[str] = ()
+
+
+def _display(shown: dict[str, Any]) -> None:
     # The classes stop Jupyter from reading dollar signs in labels as formulas.
-    html = f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
-    _show({"text/html": html, "text/plain": text}, raw=True)
+    html = f'<div class="tex2jax_ignore mathjax_ignore">{shown["text/html"]}</div>'
+    _show(shown | {"text/html": html}, raw=True)
 
 
-def _holds_numbers(column: "pd.Series[Any]") -> bool:
-    return column.dtype.kind in "iuf" or bool(column.astype(str).str.endswith("%").all())
+def _write(html: str, text: str) -> None:
+    _display({"text/html": html.replace(" = ", "&nbsp;=&nbsp;"), "text/plain": text})
 
 
 class Report:
@@ -55,70 +64,61 @@ class Report:
         self._findings: dict[str, str] = {}
         self._kept: dict[str, pd.DataFrame | Network] = {}
 
-    def about(self, data: Bipartite, name: str) -> None:
-        """Record which data are analysed, with a hash of their labels and cells."""
+    def about(self, data: Bipartite, name: str, years: Collection[Any] = ()) -> None:
+        """Record which data are analysed, with a hash of their labels and cells.
+
+        Their period is that of their events or, for data that come by the year, of `years`.
+        """
         labels = [list(map(str, layer)) for layer in (data.agents, data.events, data.types)]
         digest = hashlib.sha256(json.dumps(labels).encode())
         for part in data.matrix.indptr, data.matrix.indices, data.matrix.data:
             digest.update(part.astype("<f8").tobytes())
         described = {"name": name, "shape": list(data.shape), "sha256": digest.hexdigest()}
+        described["period"] = period(pd.Series([*years]) if years else data.times).strip()
         self._about |= {"simulated": data.simulated, "data": described}
 
     def say(self, text: str) -> None:
         """Show a paragraph."""
         if text:
-            _display(f"<p>{escape(text)}</p>", text)
+            _write(f"<p>{escape(text)}</p>", text)
 
-    def find(self, finding: Finding | None) -> None:
-        """Show a finding, and keep its conclusion for `findings`."""
+    def find(self, finding: Finding | None, lead: bool = True) -> None:
+        """Show a finding and, if it is one to `lead` with, keep its conclusion for `findings`."""
         if finding is not None:
             topic, conclusion, detail = finding
-            self._findings[topic] = conclusion
+            if lead:
+                self._findings[topic] = conclusion
             html = f'<p class="finding"><strong>{escape(conclusion)}</strong> {escape(detail)}</p>'
-            _display(html, f"{conclusion} {detail}")
+            _write(html, f"{conclusion} {detail}")
 
     def findings(self) -> None:
         """List the conclusions so far."""
         conclusions = self._findings.values()
         self.say("These findings are about simulated data." * self._about["simulated"])
         items = "".join(f"<li>{escape(conclusion)}</li>" for conclusion in conclusions)
-        _display(f"<ol>{items}</ol>", "\n".join(conclusions))
+        _write(f"<ol>{items}</ol>", "\n".join(conclusions))
 
     def methods(self, *paragraphs: str) -> None:
         """Show the methods, and keep them in the summary."""
         self._about["methods"] = "\n\n".join(filter(None, paragraphs))
-        for paragraph in paragraphs:
+        for paragraph in self._about["methods"].split("\n\n"):
             self.say(paragraph)
 
     def figure(self, figure: object, caption: str) -> None:
         """Show a chart or a view, with its caption."""
         _show(figure)
-        _display(f'<p class="caption">{escape(caption)}</p>', caption)
+        _write(f'<p class="caption">{escape(caption)}</p>', caption)
 
-    def table(self, frame: pd.DataFrame, caption: str, most: int = 10) -> None:
-        """Show the first rows of a table, without its index; an empty one shows nothing."""
-        if frame.empty:
-            return
-        if len(frame) > most:
-            caption += f" The first {most} of {len(frame):,} rows."
-        caption += " Simulated data." * self._about["simulated"]
-        shown = frame.head(most).rename(columns=lambda name: str(name).replace("_", " "))
-        texts = shown.astype(object).map(number)
-        aligned = [
-            ' class="number"' * bool(place and _holds_numbers(column))
-            for place, (_, column) in enumerate(shown.items())
-        ]
+    def table(
+        self, frame: pd.DataFrame, caption: str, most: int = 10, shares: Collection[str] = ()
+    ) -> None:
+        """Show a table without its index, and the columns in `shares` as percentages.
 
-        def row(tag: str, values: Any) -> str:
-            cells = zip(aligned, values, strict=True)
-            return "<tr>" + "".join(f"<{tag}{a}>{escape(v)}</{tag}>" for a, v in cells) + "</tr>"
-
-        body = "".join(row("td", values) for values in texts.to_numpy())
-        _display(
-            f"<table><caption>{escape(caption)}</caption><thead>{row('th', texts.columns)}</thead>"
-            f"<tbody>{body}</tbody></table>",
-            f"{caption}\n{texts.to_string(index=False)}",
-        )
+        The first `most` rows show. On a report's page, all rows can be sorted, searched and
+        downloaded. An empty table shows nothing.
+        """
+        if not frame.empty:
+            _display(tables.bundle(frame, caption, most, shares, self._about["simulated"]))
 
     def headline(self, **figures: Any) -> None:
         """Add figures to the top of the page, the summary and a batch's index."""

@@ -19,8 +19,10 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 from ziamath.zmath import Latex
 
+from bilink._words import number
 from bilink.notebooks.parameters import spelt
-from bilink.notebooks.reports.wording import count, number
+from bilink.notebooks.reports.tables import WHOLE_TABLE
+from bilink.notebooks.reports.wording import count
 
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _WIDGET_STATE = "application/vnd.jupyter.widget-state+json"
@@ -57,7 +59,7 @@ def to_html(notebook: NotebookNode, summary: Mapping[str, Any]) -> str:
     """The page for an executed notebook.
 
     Code is folded away. A section whose heading cell is tagged "optional" is left out when its
-    code shows nothing.
+    code shows nothing, and one that is tagged "lead" comes first.
     """
     saved = notebook.metadata.get("widgets", {}).get(_WIDGET_STATE, {}).get("state", {})
     page = _Page(saved)
@@ -91,7 +93,8 @@ def _sections(notebook: NotebookNode) -> list[list[NotebookNode]]:
         if not sections or (cell.cell_type == "markdown" and cell.source.startswith("## ")):
             sections.append([])
         sections[-1].append(cell)
-    return sections
+    later = sorted(sections[1:], key=lambda cells: "lead" not in cells[0].metadata.get("tags", []))
+    return sections[:1] + later
 
 
 def _formula(latex: str, *, inline: bool) -> str:
@@ -152,6 +155,9 @@ class _Page:
             return (
                 f'<figure class="{kind}" data-figure="{len(self.figures) - 1}">{picture}</figure>'
             )
+        if whole := data.get(WHOLE_TABLE):
+            opening = Markup('<div class="output" data-columns="{}"').format(whole["columns"])
+            return f"{opening}{' data-simulated' * whole['simulated']}>{data['text/html']}</div>"
         if "text/html" in data:
             return f'<div class="output">{data["text/html"]}</div>'
         if picture or "image/svg+xml" in data:

@@ -2,24 +2,11 @@
 
 import math
 from collections.abc import Iterable
-from numbers import Integral, Real
+from typing import Any
 
+import pandas as pd
 
-def number(value: object) -> str:
-    """Three significant digits, or all of a count's.
-
-    >>> [number(value) for value in (12345, 0.012345, 1.5e-9, 1234.5, None)]
-    ['12,345', '0.0123', '1.5e-9', '1,234', 'n/a']
-    """
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return "n/a"
-    if isinstance(value, bool) or not isinstance(value, Real):
-        return str(value)
-    if isinstance(value, Integral) or 100 <= abs(float(value)) < 1e12:
-        return f"{float(value):,.0f}"
-    digits = f"{float(value):.3g}"
-    digits = digits if float(digits) == value else f"{float(value):#.3g}".removesuffix(".")
-    return digits.replace("e-0", "e-").replace("e+", "e")
+from bilink._words import number
 
 
 def count(n: float, noun: str, plural: str = "") -> str:
@@ -72,3 +59,20 @@ def join(items: Iterable[object], most: int = 6) -> str:
     if len(words) > most + 1:
         words = [*words[:most], f"{len(words) - most:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]])) or "none"
+
+
+def spoken(time: Any) -> str:
+    """A date in words; a time that is a number stays one.
+
+    >>> spoken(pd.Timestamp("2009-03-01")), spoken(1999)
+    ('1 March 2009', '1999')
+    """
+    return f"{time.day} {time:%B %Y}" if isinstance(time, pd.Timestamp) else f"{time:.12g}"
+
+
+def period(times: "pd.Series[Any] | None") -> str:
+    """The words " from ... to ...", if there are times."""
+    if times is None or times.dropna().empty:
+        return ""
+    first, last = spoken(times.min()), spoken(times.max())
+    return f" from {first} to {last}" if first != last else f" of {first}"
