@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,16 @@ import yaml
 
 import bilink
 from bilink._tasks import run_tasks
-from bilink.io.writing import replacing
+from bilink.io.writing import check_targets, replacing
 from bilink.notebooks.parameters import check
 from bilink.notebooks.reports.catalogue import find_template
 from bilink.notebooks.reports.export import render
-from bilink.notebooks.runner import Run, plan
+from bilink.notebooks.reports.kernel import TRACEBACK
+from bilink.notebooks.reports.results import check_own_page, own_files, results_folder
+from bilink.notebooks.runner import Run
 
 INDEX = "index.html"
+_FOLDER = re.compile(r"""(?<![^\s'"(=])(?:[A-Z]:|~)?[/\\]+(?:[^\s'"/\\]+[/\\]+)+""")
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,35 @@ def run_batch(
 ) -> list[Outcome]:
     """Run a report for each entry of a YAML or JSON list, or each row of a table.
 
-    An entry holds parameters, and may have a `name` for its page and its own `report`. `report`
-    and `parameters` serve where an entry is silent. All entries are checked before any runs;
-    after that, a failure stops only its own run.
+    All entries are checked before any runs. After that, a failure stops only its own run.
+
+    Parameters
+    ----------
+    file : str or path
+        The entries. Each holds parameters, and may have a `name` and its own `report`.
+    folder : str or path
+        Where the pages and index.html go.
+    report : str, optional
+        The report for entries that name none.
+    parameters : dict, optional
+        Values for the parameters that an entry does not set.
+    n_jobs : int
+        Runs at once; -1 means one for each core.
+    on_outcome : callable, optional
+        Called with each run's `Outcome`.
+
+    Returns
+    -------
+    list of Outcome
+        In the order of the entries.
+
+    Examples
+    --------
+    >>> _ = Path("runs.yaml").write_text("- {name: strict, alhpa: 0.001}")
+    >>> run_batch("runs.yaml", "reports", "politics")  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    ValueError: Run 1 of runs.yaml: There is no parameter 'alhpa'. Did you mean alpha?
+    ...
     """
     source, target = Path(file).expanduser().resolve(), Path(folder).expanduser()
     if target.suffix.lower() in (".html", ".htm"):
@@ -62,7 +92,13 @@ def run_batch(
             values |= check(template.parameters, entry, source.parent)
         except ValueError as error:
             raise ValueError(f"Run {number} of {source.name}: {error}") from None
-        runs[page.casefold()] = plan(template, values, target / page)
+        runs[page.casefold()] = Run(template, values, target.resolve() / page, name)
+
+    pages = [run.page for run in runs.values()]
+    for path in *pages, target / INDEX:
+        check_own_page(path)
+    renewed = [path for page in pages for path in own_files(results_folder(page))]
+    check_targets(pages + renewed, [source, *(path for r in runs.values() for path in r.inputs)])
 
     outcomes = []
     for outcome in run_tasks(_attempt, [*runs.values()], label="", n_jobs=n_jobs, progress=False):
@@ -102,7 +138,19 @@ def _index(title: str, runs: list[Run], outcomes: list[Outcome]) -> str:
     tables: dict[str, dict[str, Any]] = {}
     for run, outcome in zip(runs, outcomes, strict=True):
         table = tables.setdefault(run.template.title, {"rows": [], "figures": {}})
-        table["rows"].append(outcome)
+        given = {name: run.public_parameters[name] for name in run.parameters}
+        error = _without_paths(outcome.error or "", run)
+        table["rows"].append(vars(outcome) | {"parameters": given, "error": error})
         table["figures"] |= dict.fromkeys((outcome.summary or {}).get("headline", {}))
     n_failed = sum(outcome.summary is None for outcome in outcomes)
     return render("index.html.j2", title=title, tables=tables, n_runs=len(runs), n_failed=n_failed)
+
+
+def _without_paths(error: str, run: Run) -> str:
+    """An error as others may read it: with no traceback, and files named without their folders."""
+    error = error.partition(TRACEBACK)[0]
+    paths = [run.page, results_folder(run.page), run.template.path, *chain(*run.files.values())]
+    for folder in sorted({str(path.parent) for path in paths}, key=len, reverse=True):
+        if Path(folder).name:  # these may have spaces, which the pattern below stops at
+            error = error.replace(folder + os.sep, "").replace(folder, Path(folder).name)
+    return _FOLDER.sub("", error)

@@ -2,24 +2,31 @@
 
 The aliases below annotate that cell. They are plain names because papermill cannot read
 `str | None` there. A comment that ends in "one of: a, b" limits a parameter to those values.
+
+A cell that is also tagged "reading-options" or "null-options" takes all options of a `Source`, or
+of the nulls, without listing them. The notebook collects those with `options_set`.
 """
 
 import ast
-import difflib
 import math
 import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 
 import bilink
-from bilink._checks import listing
+from bilink._checks import did_you_mean, listing
+from bilink._options import Option, worded
+from bilink.data.labels import as_list
+from bilink.io.source import READING_OPTIONS
+from bilink.projection.nulls import NULL_OPTIONS
 
 Text: TypeAlias = str | None
 File: TypeAlias = str | None
+Files: TypeAlias = list[str] | str | None
 Date: TypeAlias = str | int | None
 Names: TypeAlias = list[str] | str | None
 Count: TypeAlias = int
@@ -30,8 +37,8 @@ Null: TypeAlias = str | None
 Correction: TypeAlias = str
 
 RESULTS_FOLDER = "save_to"  # the one parameter that the runner sets itself
+OPTIONS_BY_TAG = {"reading-options": READING_OPTIONS, "null-options": NULL_OPTIONS}
 _UNSET = ("", "null", "None")
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _DATE = re.compile(r"\d{4}(-\d\d){0,2}")
 
 
@@ -45,6 +52,18 @@ def as_names(value: object) -> list[str]:
         return [str(item) for item in value]
     parts = [] if value is None else str(value).strip().strip("[]").split(",")
     return [part.strip().strip("'\"") for part in parts if part.strip()]
+
+
+def options_set(
+    options: Mapping[str, Option], variables: Mapping[str, Any], but: Collection[str] = ()
+) -> dict[str, Any]:
+    """The options that a notebook's variables set, `but` for those that it uses otherwise.
+
+    >>> options_set(READING_OPTIONS, {"dayfirst": "false", "sheet": None, "alpha": 0.01})
+    {'dayfirst': False}
+    """
+    names = [name for name in options if name not in but and variables.get(name) is not None]
+    return {name: options[name].read(variables[name]) for name in names}
 
 
 def _number(kind: type, fits: Callable[[float], bool]) -> Callable[[str], float]:
@@ -71,22 +90,34 @@ _READERS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "Date": ("a year, a month or a day, such as 2009, 2009-03 or 2009-03-31", _date),
     "int": ("a whole number", int),
     "float": ("a number", _number(float, lambda value: True)),
-    "bool": ("true or false", lambda text: _TRUTH[text.lower()]),
+    "bool": ("true or false", Option("", False, "", "flag").read),
 }
 _READERS["Flag"] = _READERS["bool"]
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """One line of the parameters cell."""
+    """One line of the parameters cell, or an `option` that the cell takes without listing it."""
 
     name: str
     kind: str
     default: Any
     help: str
+    option: Option | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, option: Option) -> "Parameter":
+        kind = {"file": "File", "list": "Names"}.get(option.kind, "Text")
+        return cls(option.name, kind, None, option.help, option)
+
+    @property
+    def names_files(self) -> bool:
+        return self.kind in ("File", "Files")
 
     @property
     def choices(self) -> Collection[str]:
+        if self.option:
+            return [str(choice) for choice in self.option.choices]
         named = {"Null": bilink.NULLS, "Correction": bilink.CORRECTIONS}
         return named.get(self.kind) or as_names(self.help.partition("one of:")[2])
 
@@ -94,13 +125,19 @@ class Parameter:
         """The value as the notebook needs it. Relative paths start from `folder`."""
         if self.kind in ("Names", "list") and not isinstance(value, Mapping):
             return None if value is None else as_names(value)
+        if self.kind == "Files" and isinstance(value, list | tuple):
+            return [self.read(str(path), folder) for path in value]
+        if self.option and isinstance(value, Mapping):
+            return dict(value)
         if isinstance(value, list | tuple | Mapping):
             raise ValueError(f"The parameter {self.name} takes one value; got {value!r}.")
-        text = str(value).strip()
+        text = str(value) if self.option else str(value).strip()  # a separator may be a tab
         if text in _UNSET and self.default is None:
             return None
-        if self.kind == "File":
+        if self.names_files:
             return str((folder / Path(text).expanduser()).resolve())
+        if self.option and not self.choices:
+            return self.option.read(text)
         wanted, reader = _READERS.get(self.kind, ("text", str))
         if self.choices:
             wanted = f"one of {listing(self.choices)}"
@@ -143,17 +180,19 @@ def check(
         for key, value in given.items():
             name = key.replace("-", "_")
             if name not in valid:
-                close = difflib.get_close_matches(name.lower(), valid, n=1)
-                hint = f" Did you mean {close[0]}?" if close else ""
+                hint = did_you_mean(name, valid).replace("'", "")
                 raise ValueError(f"There is no parameter {key!r}.{hint}")
             checked[name] = valid[name].read(value, folder)
     except ValueError as error:
-        raise ValueError(f"{error}\nThe parameters are: {', '.join(valid) or 'none'}.") from None
+        message = worded(error, lambda use: f"The parameter {use.name}")
+        raise ValueError(f"{message}\nThe parameters are: {', '.join(valid) or 'none'}.") from None
     return checked
 
 
 def spelt(value: object) -> str:
     """A value as it is typed on the command line."""
-    if isinstance(value, list):
-        return ",".join(map(str, value))
+    if isinstance(value, Mapping):
+        value = [f"{key}={item}" for key, items in value.items() for item in as_list(items)]
+    if isinstance(value, list | tuple):
+        return ",".join(map(spelt, value))
     return str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)

@@ -1,7 +1,7 @@
 """Running one report: a page, and beside it the executed notebook, tables and summary."""
 
+import glob
 import hashlib
-import json
 import os
 import platform
 import tempfile
@@ -16,32 +16,66 @@ from typing import Any
 import nbformat
 
 from bilink._checks import TooLargeError, address_space_fault
-from bilink.io.writing import replacing
+from bilink.data.labels import as_list
+from bilink.io.writing import check_targets, replacing
 from bilink.notebooks.parameters import check
 from bilink.notebooks.reports.catalogue import Template, find_template
 from bilink.notebooks.reports.export import chart_library, to_html
 from bilink.notebooks.reports.kernel import ReportError, execute
-from bilink.notebooks.reports.results import SUMMARY, read_summary, results_folder, write_summary
+from bilink.notebooks.reports.results import (
+    SUMMARY,
+    own_files,
+    publish,
+    read_summary,
+    results_folder,
+    write_summary,
+)
 
 _PACKAGES = ("bilink", "numpy", "scipy", "pandas", "numba", "networkx", "altair", "papermill")
 
 
 @dataclass(frozen=True)
 class Run:
-    """A report whose parameters have been checked."""
+    """A report whose parameters have been checked. The runs of a batch have a `name`."""
 
     template: Template
     parameters: dict[str, Any]
     page: Path
+    name: str = ""
+
+    @property
+    def files(self) -> dict[str, list[Path]]:
+        """The paths that each file parameter names. A default may be relative to the notebook."""
+        return {
+            name: [self.template.path.parent / Path(path).expanduser() for path in as_list(value)]
+            for name, value in self._values.items()
+            if value and self.template.parameters[name].names_files
+        }
+
+    @property
+    def inputs(self) -> list[Path]:
+        """What the run must not replace. An `earlier` report may be the one that it renews."""
+        named = [path for name, paths in self.files.items() if name != "earlier" for path in paths]
+        return [self.template.path, *(member for path in named for member in _members(path))]
+
+    @property
+    def public_parameters(self) -> dict[str, Any]:
+        """Every parameter. Reports are passed on, so files are named without their folders."""
+        names = {name: ", ".join(path.name for path in paths) for name, paths in self.files.items()}
+        return self._values | names
+
+    @property
+    def _values(self) -> dict[str, Any]:
+        return {name: p.default for name, p in self.template.parameters.items()} | self.parameters
 
     def perform(self, progress: bool = False) -> dict[str, Any]:
         """Write the report, or raise and leave an earlier one as it was."""
         if fault := address_space_fault():
             raise TooLargeError(fault)
-        folder = results_folder(self.page)
-        earlier_files = _earlier_files(folder)
-        record = self._record()
-        with replacing(self.page) as page, tempfile.TemporaryDirectory(dir=page.parent) as scratch:
+        folder, record = results_folder(self.page), self._record()
+        earlier_files = own_files(folder)
+        check_targets([self.page, *earlier_files], self.inputs)
+        with tempfile.TemporaryDirectory() as scratch:
             results = Path(scratch)
             Thread(target=chart_library).start()  # takes a second, which the kernel's start hides
             try:
@@ -51,63 +85,42 @@ class Run:
                     folder=results if self.template.shipped else self.template.path.parent,
                     results=results if self.template.saves_results else None,
                     progress=progress,
+                    shipped=self.template.shipped,
                 )
             except ReportError as error:
-                raise ReportError(f"{error}{self._default_at_fault(str(error))}") from None
+                message = error.worded(self.template.spell)
+                raise ReportError(message + self._default_at_fault(message)) from None
             nbformat.write(notebook, results / self.template.path.name)
             found = read_summary(results) if (results / SUMMARY).exists() else {}
             names = sorted({path.name for path in results.iterdir()} | {SUMMARY})
             summary = record | found | {"files": names}
             write_summary(summary, results)
-            page.write_text(to_html(notebook, summary), encoding="utf-8")
-
-            folder.mkdir(exist_ok=True)
-            for name in names:
-                (results / name).replace(folder / name)
-            for path in earlier_files:
-                if path.name not in names:
-                    path.unlink()
+            with replacing(self.page) as page:
+                page.write_text(to_html(notebook, summary), encoding="utf-8")
+                publish(results, folder, earlier_files)
         return summary
 
     def _default_at_fault(self, message: str) -> str:
         """Name the parameter behind a missing column that the user never asked for."""
         for name, parameter in self.template.parameters.items():
             if name not in self.parameters and f"no column {parameter.default!r}" in message:
-                return f" Set the parameter {name} to {parameter.help}."
+                return f" Set -p {name} to {parameter.help}."
         return ""
 
     def _record(self) -> dict[str, Any]:
-        declared = self.template.parameters
-        values = {name: p.default for name, p in declared.items()} | self.parameters
-        files = {
-            name: self.template.path.parent / Path(value).expanduser()  # a default may be relative
-            for name, value in values.items()
-            if value and declared[name].kind == "File"
-        }
-        inputs = [entry for name, path in files.items() for entry in _hashes(name, path)]
-        # Reports are passed on, and the folders of this machine are nobody else's business.
-        values |= {name: path.name for name, path in files.items()}
+        named = [(name, path) for name, paths in self.files.items() for path in paths]
         versions = {name: version(name) for name in _PACKAGES}
         return {
             "report": self.template.name,
             "title": self.template.title,
+            **({"run": self.name} if self.name else {}),
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
-            "parameters": values,
+            "parameters": self.public_parameters,
             "given": list(self.parameters),
-            "seed": values.get("seed"),
-            "inputs": inputs,
+            "seed": self._values.get("seed"),
+            "inputs": [entry for name, path in named for entry in _hashes(name, path)],
             "versions": {"python": platform.python_version(), **versions},
         }
-
-
-def plan(template: Template, parameters: dict[str, Any], output: str | os.PathLike[str]) -> Run:
-    """A run that writes to `output`, if that can be a page."""
-    page = Path(output).expanduser().resolve()
-    if page.suffix.lower() not in (".html", ".htm") or page.is_dir():
-        raise ValueError(
-            f"The output must be a file whose name ends in .html; got {str(output)!r}."
-        )
-    return Run(template, parameters, page)
 
 
 def run_report(
@@ -119,8 +132,24 @@ def run_report(
 ) -> dict[str, Any]:
     """Run a report, by its name or its notebook's path, and return what summary.json holds.
 
-    The page goes to `output`, and everything else to a folder beside it: out_files for out.html.
+    Parameters
+    ----------
+    name : str or path
+        One of the shipped reports, or any notebook.
+    output : str or path
+        The page. Everything else goes to a folder beside it: out_files for out.html.
+    parameters : dict, optional
+        The notebook's parameters, which are checked before anything runs.
+    progress : bool
+        Show a bar over the notebook's cells.
 
+    Returns
+    -------
+    dict
+        The `headline` figures, `findings`, `methods`, `parameters` and more.
+
+    Examples
+    --------
     >>> run_report("projection", "out.html", {"alpha": 5})  # doctest: +ELLIPSIS
     Traceback (most recent call last):
     ValueError: The parameter alpha must be a number above 0, up to 1; got '5'.
@@ -128,28 +157,29 @@ def run_report(
     """
     template = find_template(name)
     checked = check(template.parameters, parameters or {}, Path.cwd())
-    return plan(template, checked, output).perform(progress)
-
-
-def _earlier_files(folder: Path) -> list[Path]:
-    """What an earlier run left in the folder. Anything else there is the user's."""
-    present = list(folder.iterdir()) if folder.exists() else []
-    try:
-        names = read_summary(folder)["files"] if present else []
-    except (OSError, KeyError, json.JSONDecodeError):
+    page = Path(output).expanduser().resolve()
+    if page.suffix.lower() not in (".html", ".htm") or page.is_dir():
         raise ValueError(
-            f"The folder {folder} holds files that are not a report's. Choose another output name."
-        ) from None
-    return [path for path in present if path.name in names]
+            f"The output must be a file whose name ends in .html; got {str(output)!r}."
+        )
+    return Run(template, checked, page).perform(progress)
+
+
+def _members(path: Path) -> list[Path]:
+    """The files that a path stands for: itself, those in a folder, or those that match it."""
+    if path.exists():
+        found = path.iterdir() if path.is_dir() else [path]
+    else:
+        found = map(Path, glob.glob(str(path)))  # noqa: PTH207
+    return sorted(member for member in found if member.is_file())
 
 
 def _hashes(parameter: str, path: Path) -> list[dict[str, Any]]:
-    if not path.exists():
+    if not (members := _members(path)) and not path.exists():
         raise ValueError(f"The parameter {parameter} names {path}, which does not exist.")
     entries = []
-    for member in sorted(path.iterdir()) if path.is_dir() else [path]:
-        if member.is_file():
-            with member.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-            entries.append({"parameter": parameter, "file": member.name, "sha256": digest})
+    for member in members:
+        with member.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        entries.append({"parameter": parameter, "file": member.name, "sha256": digest})
     return entries

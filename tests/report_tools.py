@@ -1,13 +1,20 @@
 """Running and reading reports in tests."""
 
 import json
+import re
 from html.parser import HTMLParser
+from pathlib import Path
+from unittest import mock
 
 import nbformat
 from click.testing import CliRunner
 
+from bilink.notebooks import article
 from bilink.notebooks.cli import main
 from bilink.notebooks.reports.catalogue import find_template
+from bilink.notebooks.reports.tables import WHOLE_TABLE
+
+WRITTEN_BY_RELEASE = Path(__file__).parent / "notebooks/cases/written_by_0.1.0"
 
 
 def bilink_command(*arguments):
@@ -34,7 +41,7 @@ def run_cells(name, **parameters):
         if cell.cell_type == "code":
             exec(cell.source, namespace)
         if "parameters" in cell.metadata.get("tags", []):
-            assert set(parameters) <= set(namespace)
+            assert set(parameters) <= {*find_template(name).parameters, "save_to"}
             namespace |= parameters
     return namespace
 
@@ -60,3 +67,31 @@ class Page(HTMLParser):
     def handle_data(self, data):
         if not self._hidden:
             self._words.append(data)
+
+
+_SLIPS = (
+    r"\b(?:nan|NaN|NA>|None|inf|Warning|Traceback)\b|(?<![\d.,])(?:0 [a-z]+|1 [a-z]+(?<![si])s)\b"
+)
+
+
+def assert_reads_cleanly(text):
+    """No missing value, no count of zero and no plural of one shows in a sentence."""
+    assert not re.findall(_SLIPS, text), text
+
+
+def read_report(name, **parameters):
+    """`run_cells`, with no figure drawn. It adds `text` (all sentences), `tables` and `figures`."""
+    shown = []
+    with mock.patch.object(article, "_show", lambda item, raw=False: shown.append(item)):
+        variables = run_cells(name, **parameters)
+    said = [item for item in shown if isinstance(item, dict)]
+    text = "\n".join(item["text/plain"] for item in said if WHOLE_TABLE not in item)
+    assert_reads_cleanly(text)
+    report = variables["report"]
+    return variables | {
+        "text": text,
+        "tables": [item["text/plain"] for item in said if WHOLE_TABLE in item],
+        "figures": [item for item in shown if not isinstance(item, dict)],
+        "summary": report.summary,
+        "found": report._findings,
+    }

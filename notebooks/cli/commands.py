@@ -3,13 +3,15 @@
 import shutil
 import sys
 import textwrap
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from bilink.notebooks.parameters import spelt
+from bilink.notebooks.parameters import OPTIONS_BY_TAG, Parameter, spelt
 from bilink.notebooks.reports.catalogue import REPORTS, case_studies, find_template, hand_out
+from bilink.notebooks.reports.kernel_startup import skip_iri_grammar
 
 if TYPE_CHECKING:
     from bilink.notebooks.batch import Outcome
@@ -66,13 +68,14 @@ def report(
     parameters. The executed notebook, the tables and summary.json go in a folder beside the page.
     """
     if only_list or not (name or batch or pairs or output):
-        click.echo("\n\n".join(map(_describe, [name] if name else REPORTS)))
+        click.echo("\n\n".join(_describe([name] if name else REPORTS)))
         return
     parameters: dict[str, object] = {}
     for key, _ in pairs:
         values = [value for other, value in pairs if other == key]
         parameters[key] = values if len(values) > 1 else values[0]
 
+    skip_iri_grammar()
     if batch:
         from bilink.notebooks.batch import INDEX, run_batch
 
@@ -82,10 +85,12 @@ def report(
         if n_failed := sum(outcome.summary is None for outcome in outcomes):
             raise click.ClickException(f"{n_failed} of {len(outcomes)} runs failed.")
     elif name:
-        from bilink.notebooks.reports.results import results_folder
+        from bilink.notebooks.reports.results import check_own_page, results_folder
         from bilink.notebooks.runner import run_report
 
         page = output or Path(f"{Path(name).stem}.html")
+        if not output:
+            check_own_page(page)
         summary = run_report(name, page, parameters, progress=sys.stderr.isatty())
         if summary.get("simulated"):
             click.echo("From simulated data:")
@@ -135,13 +140,30 @@ def notebooks(
         click.echo(f"Wrote {path}" if written else f"Kept {path}, which was there already")
 
 
-def _describe(name: str) -> str:
-    template = find_template(name)
-    lines = [f"{click.style(template.name, bold=True)}: {template.title}"]
-    for parameter in template.parameters.values():
+def _describe(names: Sequence[str]) -> Iterator[str]:
+    """Each report's own parameters, and then, once, the options that they share."""
+    templates = list(map(find_template, names))
+    for template in templates:
+        own = [parameter for parameter in template.parameters.values() if not parameter.option]
+        yield _listed(f"{click.style(template.name, bold=True)}: {template.title}", own)
+    for tag, options in OPTIONS_BY_TAG.items():
+        shared = {
+            (template.name, name): parameter
+            for template in templates
+            for name, parameter in template.parameters.items()
+            if parameter.option and parameter.option is options.get(name)
+        }
+        if takers := ", ".join(dict.fromkeys(report for report, _ in shared)):
+            title = click.style(tag.replace("-", " ").capitalize(), bold=True)
+            yield _listed(f"{title}, for {takers}", {p.name: p for p in shared.values()}.values())
+
+
+def _listed(title: str, parameters: Iterable[Parameter]) -> str:
+    lines = [title]
+    for parameter in parameters:
         words = parameter.help
         if parameter.choices and "one of:" not in words:
-            words += f"; one of: {', '.join(parameter.choices)}"
+            words = f"{words.removesuffix('.')}; one of: {', '.join(parameter.choices)}"
         if parameter.default is not None:
             words += f" [{spelt(parameter.default)}]"
         lines.append(_wrap(words.strip(), f"  {parameter.name:<16} "))

@@ -2,14 +2,17 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from bilink._checks import listing
-from bilink.notebooks.parameters import RESULTS_FOLDER, Parameter, declared
+from bilink._options import Use
+from bilink.notebooks.parameters import OPTIONS_BY_TAG, RESULTS_FOLDER, Parameter, declared, spelt
 
 REPORTS = ("politics", "investors", "reconstruction", "null-models", "projection")
+_AS_LINKS = {"rca": "rca", "binary": "all"}
 _CASES = Path(__file__).parents[1] / "cases"
 
 
@@ -30,6 +33,17 @@ class Template:
     def shipped(self) -> bool:
         return self.path.parent == _CASES
 
+    def spell(self, use: Use) -> str:
+        """An option that a refusal names, as this report's parameter."""
+        if use.name not in self.parameters and use.name in _AS_LINKS and "links" in self.parameters:
+            use = Use("links", _AS_LINKS[use.name])
+        if use.name not in self.parameters:
+            return str(use)
+        if use.value is ...:
+            return f"-p {use.name}"
+        value = spelt(use.value)
+        return f"-p {use.name} " + (value if re.fullmatch(r"[\w.,:=+-]+", value) else f'"{value}"')
+
 
 def find_template(name: str | os.PathLike[str], folder: Path = Path()) -> Template:
     """A shipped notebook by its name, or any notebook by its path from `folder`.
@@ -48,6 +62,9 @@ def find_template(name: str | os.PathLike[str], folder: Path = Path()) -> Templa
         parameters = declared("".join(tagged[0]["source"]) if tagged else "")
     except (json.JSONDecodeError, KeyError, SyntaxError) as error:
         raise ValueError(f"Cannot read the notebook {path.name}: {error}") from None
+    for tag in tagged[0]["metadata"]["tags"] if tagged else []:
+        for option in OPTIONS_BY_TAG.get(tag, {}).values():
+            parameters.setdefault(option.name, Parameter.of(option))
     texts = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown"]
     titles = [text.splitlines()[0][2:] for text in texts if text.startswith("# ")]
     saves_results = parameters.pop(RESULTS_FOLDER, None) is not None

@@ -1,5 +1,6 @@
 """Executing a notebook with papermill, in this interpreter, with no kernel to register."""
 
+import json
 import os
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,16 @@ from nbformat import NotebookNode
 from nbformat.v4 import upgrade
 from papermill.translators import translate_parameters
 
+from bilink._options import Refusal, Use
 from bilink.notebooks.parameters import RESULTS_FOLDER
+from bilink.notebooks.reports import kernel_startup
 from bilink.notebooks.reports.export import plain_text
 
+TRACEBACK = "\n\nTraceback:\n"
 _REFUSALS = ("ValueError", "TooLargeError", "FileNotFoundError", "PermissionError")
 
 
-class ReportError(ValueError):
+class ReportError(Refusal):
     """A report that started and could not finish."""
 
 
@@ -42,10 +46,18 @@ class _ThisInterpreter(AsyncKernelManager):
 
 
 def execute(
-    path: Path, parameters: dict[str, Any], *, folder: Path, results: Path | None, progress: bool
+    path: Path,
+    parameters: dict[str, Any],
+    *,
+    folder: Path,
+    results: Path | None,
+    progress: bool,
+    shipped: bool = False,
 ) -> NotebookNode:
     """Run the notebook in `folder`; it saves its tables in `results`, if it has any."""
     notebook = upgrade(nbformat.read(path, as_version=4))
+    script = f"__import__('pathlib').Path({kernel_startup.__file__!r}).read_bytes()"
+    startup = f"exec({script} + b'prepare(shipped={shipped})', dict(__name__='startup'))"
     try:
         executed: NotebookNode = papermill.execute_notebook(
             notebook,
@@ -56,13 +68,17 @@ def execute(
             progress_bar=progress and {"desc": path.stem, "leave": False},
             kernel_manager_class=_ThisInterpreter,
             resources={"metadata": {"path": str(folder)}},
+            extra_arguments=[f"--IPKernelApp.exec_lines={startup}"],
             start_timeout=300,
         )
     except papermill.PapermillExecutionError as error:
+        if error.ename == kernel_startup.RefusalInParts.__name__:
+            parts = json.loads(error.evalue)
+            raise ReportError(*(p if isinstance(p, str) else Use(**p) for p in parts)) from None
         if error.ename in _REFUSALS:
             raise ReportError(error.evalue) from None
         trace = plain_text("\n".join(error.traceback))
-        raise ReportError(f"{error.ename}: {error.evalue}\n{trace}") from None
+        raise ReportError(f"{error.ename}: {error.evalue}{TRACEBACK}{trace}") from None
     except DeadKernelError:
         raise ReportError(
             "The notebook's process ended early, most likely for want of memory."

@@ -3,14 +3,18 @@
 import hashlib
 import json
 import os
+import re
+import shutil
 import subprocess
+import symtable
 import sys
 from pathlib import Path
 
 import nbformat
 import pytest
-from report_tools import Page, bilink_command, summary_of, write_notebook
+from report_tools import WRITTEN_BY_RELEASE, Page, bilink_command, summary_of, write_notebook
 
+from bilink._options import Use
 from bilink.notebooks.parameters import check
 from bilink.notebooks.reports.catalogue import REPORTS, find_template
 
@@ -65,17 +69,25 @@ def test_a_run_is_recorded_and_a_failed_one_keeps_it(folder):
     assert contents(folder) == before
 
     (folder / "in.txt").write_text("three", encoding="utf-8")
+    (results / "three.csv").write_text("mine", encoding="utf-8")
+    before = contents(folder)
+    assert "three.csv was not written by a report" in bilink_command(*run).stderr
+    assert contents(folder) == before
+
+    (results / "three.csv").unlink()
+    for path in page, results / "summary.json":
+        path.chmod(0o600)
+    private = page.stat().st_mode
     assert bilink_command(*run).exit_code == 0
+    assert page.stat().st_mode == (results / "summary.json").stat().st_mode == private
     kept = {path.name for path in results.iterdir()}
     assert kept == {"three.csv", "count.ipynb", "summary.json", "notes.txt"}
 
 
-@pytest.mark.parametrize(
-    ("code", "cause"), [("1 / 0", "ZeroDivisionError"), ("import os; os._exit(1)", "ended early")]
-)
-def test_a_crash_is_named(folder, code, cause):
-    result = bilink_command("report", write_notebook(folder / "crash.ipynb", "", code))
-    assert result.exit_code == 1 and cause in result.stderr
+def test_a_kernel_that_dies_is_named(folder):
+    notebook = write_notebook(folder / "crash.ipynb", "", "import os; os._exit(1)")
+    result = bilink_command("report", notebook)
+    assert result.exit_code == 1 and "ended early" in result.stderr
     assert not list(folder.glob("crash.html"))
 
 
@@ -111,12 +123,25 @@ def test_no_kernel_need_be_registered_and_no_locale_assumed(folder):
         (["-p", "file", "gone.csv"], "gone.csv, which does not exist"),
         (["-o", "out.pdf"], "ends in .html"),
         (["-o", "mine.html"], "files that are not a report's"),
+        (["-p", "dayfirst", "maybe"], "The parameter dayfirst takes true or false"),
+        (["-p", "duplicates", "merge"], "duplicates must be one of"),
+        (["-o", "old.html", "-p", "file", "old_files/edges.csv"], "edges.csv"),
+        (["-p", "seed", "1"], "politics.html was not written by bilink"),
+        (["-f", "runs.yaml", "-o", "."], "index.html was not written by bilink"),
+        (["-f", "runs.yaml", "-o", "mine_files"], "a.html was not written by bilink"),
     ],
 )
 def test_mistakes_are_refused_before_anything_runs(folder, monkeypatch, arguments, message):
     monkeypatch.setattr("bilink.notebooks.runner.execute", None)
     (folder / "mine_files").mkdir()
-    (folder / "mine_files/edges.csv").touch()
+    shutil.copytree(WRITTEN_BY_RELEASE, folder / "old_files")
+    for name in (
+        "mine_files/a.html",
+        "index.html",
+        *["politics.html"] * ("politics.html" in message),
+    ):
+        (folder / name).write_text("<!DOCTYPE html><p>Mine", encoding="utf-8")
+    (folder / "runs.yaml").write_text("- {name: a}", encoding="utf-8")
     before = contents(folder)
     result = bilink_command("report", "politics", *arguments)
     assert result.exit_code == 1 and message in result.stderr
@@ -126,6 +151,7 @@ def test_mistakes_are_refused_before_anything_runs(folder, monkeypatch, argument
 def test_values_get_their_declared_types(tmp_path):
     given = {"signed": "Yes", "min-agents": "3", "agent": "a, b", "type": "007", "absent": ""}
     given |= {"start": 2009, "file": "~/x.csv", "null": "bicm", "time": "", "correction": "none"}
+    given |= {"strata": "3", "within": "week", "dayfirst": "false", "sep": "\t"}
     assert check(find_template("projection").parameters, given, tmp_path) == {
         "signed": True,
         "min_agents": 3,
@@ -137,6 +163,10 @@ def test_values_get_their_declared_types(tmp_path):
         "null": "bicm",
         "time": None,
         "correction": "none",
+        "strata": 3,
+        "within": "week",
+        "dayfirst": False,
+        "sep": "\t",
     }
 
 
@@ -154,11 +184,18 @@ def test_a_batch_goes_on_after_a_failure(folder):
     (folder / "jobs").mkdir()
     (folder / "jobs/in.txt").write_text("a b c", encoding="utf-8")
     runs = "- {name: short, least: 9}\n- {name: a/b <i>, file: in.txt, words: [yes, no]}\n- {}"
+    runs += "\n- {name: gone, file: no such.txt}\n- {name: crash, report: crash.ipynb}"
+    crash = "raise FileExistsError(17, 'File exists', '/usr/local/lib')"
+    write_notebook(folder / "jobs/crash.ipynb", "file: 'File' = None", crash)
     (folder / "jobs/runs.yaml").write_text(runs, encoding="utf-8")
     result = bilink_command("report", "count.ipynb", "-p", "file", "in.txt", "-f", "jobs/runs.yaml")
-    assert result.exit_code == 1 and "1 of 3 runs failed" in result.stderr
+    assert result.exit_code == 1 and "3 of 5 runs failed" in result.stderr
     index = Page(folder / "reports/index.html")
-    assert "short Failed: Only 2 lines." in index.text
+    assert "short file = in.txt least = 9 Failed: Only 2 lines." in index.text
+    assert "gone file = no such.txt Failed: The parameter file names no such.txt," in index.text
+    assert "FileExistsError: [Errno 17] File exists: 'lib'" in index.text
+    assert not re.search(r"Traceback|\w\w/\w|/\w\w", index.text)
+    assert Page(folder / "reports/count-3.html").text.startswith("count-3: Lines")
     links = [attributes["href"] for tag, attributes in index.tags if tag == "a"]
     assert links == ["./a_b%20_i_.html", "./count-3.html"]
     second, third = (summary_of(folder / "reports" / n) for n in ("a_b _i_.html", "count-3.html"))
@@ -206,7 +243,9 @@ def test_shipped_notebooks_have_short_cells_and_no_outputs(name):
     for cell in notebook.cells:
         if cell.cell_type == "code":
             assert not cell.outputs and cell.execution_count is None
-            assert len(cell.source.splitlines()) <= 12 or cell.metadata.tags == ["parameters"]
+            assert len(cell.source.splitlines()) <= 12 or "parameters" in cell.metadata.get(
+                "tags", []
+            )
 
 
 @pytest.mark.parametrize("slip", ["in.csv", "--file in.csv", "-p file=in.csv", "-p opposing a b"])
@@ -220,4 +259,37 @@ def test_a_missing_default_column_names_its_parameter(folder):
     reading = "import bilink; bilink.read('in.csv', agent, 'bill')"
     (folder / "in.csv").write_text("who,bill\nAnn,1\n", encoding="utf-8")
     result = bilink_command("report", write_notebook(folder / "read.ipynb", parameters, reading))
-    assert "Set the parameter agent to the column of members." in result.stderr
+    assert "Set -p agent to the column of members." in result.stderr
+
+
+def test_a_refusal_advises_parameters_that_work(folder):
+    rows = [f"{who},0{day}/01/2024" for who in ("Ann", "Bo") for day in (2, 3)]
+    (folder / "in.csv").write_text("\n".join(["who,day", *rows]), encoding="utf-8")
+    given = "-p file in.csv -p agent who -p event day -p time day -p null bicm"
+    message = bilink_command("report", "projection", *given.split()).stderr
+    assert "-p dayfirst true" in message and "dayfirst=" not in message
+
+
+@pytest.mark.parametrize(
+    ("use", "words"),
+    [
+        (Use("absent", []), '-p absent ""'),
+        (Use("opposing", [("yes", "no")]), "-p opposing yes,no"),
+        (Use("where", "id != ''"), "-p where \"id != ''\""),
+        (Use("codes", {"yes": [1, 2], "no": 0}), "-p codes yes=1,yes=2,no=0"),
+        (Use("rca", True, "data.rca()"), "-p links rca"),
+        (Use("strata"), "-p strata"),
+    ],
+)
+def test_options_are_spelt_as_parameters(use, words):
+    assert find_template("projection").spell(use) == words
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_no_variable_of_a_shipped_notebook_is_taken_for_an_option(name):
+    """Cells are run again in Jupyter, when the later ones have already set their variables."""
+    template = find_template(name)
+    code = [c.source for c in nbformat.read(template.path, 4).cells if c.cell_type == "code"]
+    table = symtable.symtable("\n".join(code), name, "exec")
+    assigned = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_local()}
+    assert not assigned & {key for key, value in template.parameters.items() if value.option}

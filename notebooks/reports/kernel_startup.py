@@ -1,0 +1,40 @@
+"""What a report's kernel runs before the notebook.
+
+It is run as a script and not imported, so that a notebook with no use for bilink does not load it.
+"""
+
+import json
+import sys
+from typing import Any
+
+
+class RefusalInParts(ValueError):
+    """A refusal whose message is its parts as JSON, so that the runner can spell its options."""
+
+
+def _hand_over(shell: Any, kind: Any, error: Any, trace: Any, tb_offset: Any = None) -> None:
+    from bilink._options import Refusal, Use
+
+    def plain(use: Use) -> dict[str, Any]:
+        return {field: value for field, value in use._asdict().items() if value is not ...}
+
+    if isinstance(error, Refusal):
+        parts = [plain(part) if isinstance(part, Use) else part for part in error.args]
+        error = RefusalInParts(json.dumps(parts, default=str))
+    shell.showtraceback((type(error), error, trace), tb_offset=tb_offset)
+
+
+def skip_iri_grammar() -> None:
+    """Spare this process the second that jsonschema takes to build a parser for IRIs.
+
+    Neither notebooks nor charts need it, and jsonschema does without it if it cannot be imported.
+    """
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+
+
+def prepare(shipped: bool) -> None:
+    from IPython.core.interactiveshell import InteractiveShell
+
+    InteractiveShell.instance().set_custom_exc((ValueError,), _hand_over)
+    if shipped:
+        skip_iri_grammar()
