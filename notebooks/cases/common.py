@@ -1,127 +1,28 @@
-"""What the case studies share: choosing a period, and putting a network into words."""
+"""Putting data and networks into words, tables and captions, for all the case studies."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import bilink
-from bilink import Bipartite, Network
-from bilink._checks import listing
-from bilink.data.attributes import known_names
-from bilink.data.labels import find_column
-from bilink.io.readers import attribute_table
-from bilink.notebooks.article import Finding
-from bilink.notebooks.parameters import Date, File, Flag, Names, Text, as_names
+from bilink import BalanceBaseline, Bipartite, Camps, Comparison, Network, Placebo
+from bilink._words import number
+from bilink.data.attributes import known_names, name_column
+from bilink.notebooks.article import Finding, Table
 from bilink.notebooks.reports.wording import count, join, p_value, percent, some
 from bilink.widgets.views._graph import MOST_EDGES, MOST_NODES
 
-MIXTURE = "hypergeometric-binomial"
-_NULL_NAMES = {MIXTURE: "mixture", "bicm": "BiCM"}
-ALPHAS = (1e-10, 1e-8, 1e-6, 1e-4, 1e-2, 0.1)
-
-
-class Saved(NamedTuple):
-    """How a file was saved, where the readers cannot tell."""
-
-    encoding: Text = None
-    sheet: Text = None
-    sep: Text = None
-    decimal: Text = None
-    dayfirst: Flag = None
-
-    def options(self) -> dict[str, Any]:
-        return {name: value for name, value in self._asdict().items() if value is not None}
-
-    def attributes(self, file: File, ids: Names = None) -> Any:
-        """A table of attributes, taken to be saved like the main file."""
-        encoding = self.encoding or "utf-8"
-        return attribute_table(file, ids, encoding=encoding, decimal=self.decimal)
-
-
-PLAIN = Saved()
-
-
-def refuse_without_file(file: object, **parameters: object) -> None:
-    """Settings for a file, but no file: running the example instead would mislead."""
-    if file is None and (given := [name for name, value in parameters.items() if value]):
-        raise ValueError(f"Set the parameter file too: {join(given)} can only describe a file.")
-
-
-def optional_names(value: Names) -> list[str] | None:
-    return None if value is None else as_names(value)
-
-
-def opposed_pairs(opposing: Names) -> Any:
-    """The `opposing` of `bilink.project`, from a flat list.
-
-    >>> opposed_pairs("yes,no"), opposed_pairs("any")
-    ([('yes', 'no')], 'any')
-    """
-    names = as_names(opposing)
-    if names in ([], ["any"]):
-        return names[0] if names else None
-    if len(names) % 2:
-        raise ValueError(f'opposing takes types in pairs, as in "yes,no"; got {listing(names)}.')
-    return list(zip(names[::2], names[1::2], strict=True))
-
-
-def source_name(file: File, where: str | None = None) -> str:
-    return Path(str(file)).name + (f", where {where}" if where else "")
-
-
-def date_filter(column: str, start: Date, end: Date) -> list[str]:
-    """Conditions for a period that includes the whole of both its ends."""
-    bounds = {">=": start, "<=": end}
-    return [f"{column} {relation} {date}" for relation, date in bounds.items() if date is not None]
-
-
-def between(data: Bipartite, start: Date, end: Date) -> Bipartite:
-    """The events from `start` to `end`, and the agents that have a link to one."""
-    if start is None and end is None:
-        return data
-    if data.times is None:
-        raise ValueError("start and end need dated events: set time to the column of dates.")
-    dates = Bipartite(
-        data.matrix, data.agents, data.events, data.kind, data.types, times=data.times
-    )
-    try:
-        events = dates.select(events=" and ".join(date_filter("time", start, end))).events
-    except ValueError as error:
-        raise ValueError(f"{error} The data run{period(data)}.") from None
-    return data.take(events=data.events.get_indexer(events)).select(min_events_per_agent=1)
-
-
-def period(data: Bipartite) -> str:
-    """The words " from ... to ...", if the events are dated."""
-    if data.times is None or (times := data.times.dropna()).empty:
-        return ""
-    return f" from {spoken(times.min())} to {spoken(times.max())}"
-
-
-def spoken(time: Any) -> str:
-    return f"{time.day} {time:%B %Y}" if isinstance(time, pd.Timestamp) else f"{time:g}"
-
-
-def check_enough(data: Bipartite, nouns: Sequence[str], advice: str) -> Bipartite:
-    if data.shape[0] < 2 or not data.n_links:
-        n_agents, n_events = data.shape
-        raise ValueError(
-            f"Too little is left to compare: {n_agents:,} {nouns[0]} and {n_events:,} {nouns[1]}. "
-            + advice
-        )
-    return data
-
-
-def grouping(data: Bipartite, column: str | None, usual: str = "") -> str | None:
-    """The agents' attribute that was asked for, or else the usual one if they have it."""
-    attributes = data.agent_attributes
-    if column is None:
-        return next((str(name) for name in attributes if str(name).casefold() == usual), None)
-    return str(find_column(attributes, column))
+LEVEL = 0.05  # of the tests that have no parameter for it
+LOG_P = "log\u2081\u2080 p"
+_NULL_NAMES = {
+    "hypergeometric-binomial": "mixture",
+    "bicm": "BiCM",
+    "peers-present": "peers test",
+    "peers": "peers test",
+    "lead-lag": "test of leaders",
+}
 
 
 def type_shares(data: Bipartite) -> str:
@@ -130,103 +31,184 @@ def type_shares(data: Bipartite) -> str:
     return join(f"{percent(n, data.n_links)} \u201c{label}\u201d" for label, n in shares if n)
 
 
-def agent_names(attributes: pd.DataFrame, labels: Any) -> list[str]:
+def agent_names(attributes: pd.DataFrame, labels: Any) -> Any:
     """Agents as a reader knows them: by their `name` and `party`, if they have them."""
-    names = known_names(attributes)
+    names, (codes, agents) = known_names(attributes), pd.factorize(pd.Index(labels))
     party = attributes["party"].dropna().to_dict() if "party" in attributes else {}
-    return [f"{names.get(at, at)}{f' ({party[at]})' if at in party else ''}" for at in labels]
+    shown = [f"{names.get(at, at)}{f' ({party[at]})' if at in party else ''}" for at in agents]
+    return np.array(shown, object)[codes]
 
 
-def signs(net: Network) -> tuple[int, int]:
-    """The numbers of positive and of negative links."""
+def link_counts(net: Network) -> dict[str, int]:
+    """The headline's numbers of positive links and, if they were looked for, of negative ones."""
     sign = net.edges["sign"]
-    return int((sign > 0).sum()), int((sign < 0).sum())
+    counts = {"positive_links": int((sign > 0).sum()), "negative_links": int((sign < 0).sum())}
+    return counts if net.signed else {"positive_links": counts["positive_links"]}
 
 
-def is_signed(net: Network) -> bool:
-    return net.n_tests > len(net.agents) * (len(net.agents) - 1) // 2
-
-
-def links_in_words(net: Network) -> str:
-    positive, negative = signs(net)
-    if not is_signed(net):
-        return count(positive, "link")
-    return f"{positive:,} positive and {count(negative, 'negative link')}"
+def null_name(net: Network) -> str:
+    return _NULL_NAMES.get(net.null, f"{net.null} null")
 
 
 def on_network(net: Network, agents: str) -> Finding:
-    edges, n_agents = net.edges, len(net.agents)
-    null = _NULL_NAMES.get(net.null, f"{net.null} null")
+    edges, n_agents, topic = net.edges, len(net.agents), net.null
     tested = f"{count(net.n_tests, 'test')} at \u03b1 = {net.alpha:g}"
     tested += f" with {bilink.CORRECTIONS[net.correction]}"
     if edges.empty:
         return Finding(
-            "network",
-            f"No pair of the {n_agents:,} {agents} overlaps more than the {null} allows.",
-            f"None of the {tested} passed. That is an absence of evidence, and no proof of "
+            topic,
+            f"The {null_name(net)} finds no link among the {n_agents:,} {agents}.",
+            f"We made {tested}. That none passed is an absence of evidence, and no proof of "
             "independence.",
         )
-    linked = int((net.nodes["degree"] > 0).sum())
+    linked = pd.concat([edges["source"], edges["target"]]).nunique()
     among = f"all {linked:,}" if linked == n_agents else f"{linked:,} of the {n_agents:,}"
-    share = percent(len(edges), n_agents * (n_agents - 1) / 2)
-    detail = f"That is {share} of all pairs, after {tested}. "
+    share = percent(len(edges), net.n_tests / (1 + net.signed))
     firm = int((edges["p_adjusted"] <= net.alpha / 1000).sum())
+    detail = f"That is {share} of the pairs tested, after {tested}. "
     detail += f"At a level 1,000 times stricter, {some(firm)} would remain."
+    if len(edges) > MOST_EDGES or n_agents > MOST_NODES:
+        detail += " The network is too large to draw."
     if both := int(edges["ambivalent"].sum()):
-        detail += (
-            f" Both tests were passed by {count(both, 'pair')}; the smaller p-value sets the sign."
-        )
-    conclusion = f"The {null} validates {links_in_words(net)} among {among} {agents}."
-    return Finding("network", conclusion, detail)
-
-
-def on_balance(net: Network) -> Finding:
-    triads, (positive, negative) = net.balance(), signs(net)
-    if not triads.triangles or not negative or not positive:
-        lack = (
-            "triangle" if not triads.triangles else "positive link" if negative else "negative link"
-        )
-        return Finding("balance", f"Balance cannot be judged, since the network has no {lack}.")
-    by_chance = (1 - ((positive - negative) / (positive + negative)) ** 3) / 2
-    share = triads.unstable / triads.triangles
-    if not triads.unstable:
-        conclusion = f"The network is fully balanced: it has {count(triads.triangles, 'triangle')}"
-        conclusion += " and none is unstable."
-    else:
-        verdict = "more balanced than" if share < by_chance else "no more balanced than"
-        conclusion = (
-            f"The network is {verdict} random signs would make it: {triads.unstable:,} of "
-            f"{count(triads.triangles, 'triangle')} ({percent(share)}) "
-            f"{'is' if triads.unstable == 1 else 'are'} unstable."
-        )
-    detail = (
-        f"Were the signs dealt to the same links at random, about {percent(by_chance)} would be."
+        detail += f" Both tests were passed by {count(both, 'pair')}, where the smaller p-value "
+        detail += "sets the sign."
+    return Finding(
+        topic, f"The {null_name(net)} finds {net.count_in_words} among {among} {agents}.", detail
     )
-    return Finding("balance", conclusion, detail)
 
 
-def mixture_and_reference(
-    data: Bipartite, opposing: Any, correction: str
-) -> dict[str, Callable[[float], Network]]:
-    """The paper's two nulls, each as a function from alpha to its network."""
+def links_table(net: Network, caption: str = "The links") -> Table:
+    """All links, the most significant first, with the two signs taking turns."""
+    edges, nodes = net.edges.sort_values("log10_p", kind="stable"), net.nodes
+    edges = edges.iloc[np.argsort(edges.groupby("sign").cumcount().to_numpy(), kind="stable")]
+    columns = {
+        "between": agent_names(nodes, edges["source"]),
+        "and": agent_names(nodes, edges["target"]),
+        "sign": np.where(edges["sign"] > 0, "positive", "negative"),
+        "shared events": edges["shared"],
+        "observed": edges["observed"],
+        "expected": edges["expected"],
+        "effect": edges["effect"],
+        LOG_P: edges["log10_p"],
+    }
+    caption += ", the most significant" + " of each sign" * (edges["sign"].nunique() > 1)
+    caption += " first. Observed and expected count "
+    if "opposing" in net.options:
+        caption += "the same choice for a positive link, and opposed choices for a negative one."
+    else:
+        caption += "the events at which the two coincide."
+    caption += " The effect is the gap between them, as a share of the shared events."
+    untyped = edges["shared"].equals(edges["observed"]) and "opposing" not in net.options
+    hidden = ["sign"] * (not net.signed) + ["shared events"] * untyped
+    return Table(pd.DataFrame(columns).drop(columns=hidden), caption, most=8)
 
-    def by_alpha(null: str, **options: Any) -> Callable[[float], Network]:
-        return cache(
-            lambda alpha: bilink.project(
-                data, null, opposing=opposing, alpha=alpha, correction=correction, **options
-            )
+
+def agents_table(net: Network, agent: str, *columns: str | None) -> Table:
+    """Every agent with its links and the given node columns, the best linked first."""
+    nodes = net.nodes.sort_values("degree", ascending=False, kind="stable")
+    if not any(net.edges["sign"] < 0):  # the camps are then only the components
+        nodes = nodes.drop(columns="camp", errors="ignore")
+    described = dict.fromkeys(name for name in (name_column(nodes), *columns) if name in nodes)
+    degrees = {"positive_degree": "positive links", "negative_degree": "negative links"}
+    degrees = degrees if net.signed else {"degree": "links"}
+    table = nodes[[*described, *degrees]].rename(columns=degrees)
+    table.insert(0, agent, nodes.index.astype(str), allow_duplicates=True)
+    return Table(
+        table if len(net.edges) else table.iloc[:0],
+        f"Every {agent}, the best linked first.",
+        most=5,
+    )
+
+
+def can_draw(net: Network) -> bool:
+    return 0 < len(net.edges) <= MOST_EDGES and len(net.agents) <= MOST_NODES
+
+
+def mostly_linked(net: Network) -> bool:
+    """Whether the unlinked agents are few enough to draw."""
+    return bool(net.nodes["degree"].median() > 0)
+
+
+def network_caption(net: Network, color: str | None) -> str:
+    lines = "Solid blue lines are positive links and dashed orange lines negative ones. "
+    return (
+        f"The network, coloured by {color or 'community'}. {lines * any(net.edges['sign'] < 0)}"
+        "Click or tap a node or a link to inspect it, and move the slider to keep only the most "
+        "significant links."
+    )
+
+
+def on_placebo(placebo: Placebo, net: Network) -> Finding:
+    links, n_links = placebo.links, placebo.real
+    runs, test = count(len(links), "placebo"), null_name(net)
+    topic = f"placebo of {net.null}"
+    if not links.any():
+        return Finding(
+            topic,
+            f"The {test} finds no link in {runs}, against {n_links:,} in the data.",
+            placebo.how,
         )
+    detail = placebo.how + f" The most in one placebo is {links.max():,}." * (len(links) > 1)
+    if links.mean() > LEVEL * n_links:
+        detail += " With so many where no tie lasts, do not take its links for lasting ties."
+    return Finding(
+        topic,
+        f"The {test} finds {count(links.mean(), 'link')}{' on average' * (len(links) > 1)} in {runs}, "
+        f"against {some(n_links)} in the data.",
+        detail,
+    )
 
-    return {"mixture": by_alpha(MIXTURE), "per-type": by_alpha("hypergeometric", combine="raw-min")}
+
+def on_camps(camps: Camps, net: Network, agents: str) -> Finding | None:
+    if not camps.n_links:
+        return None
+    if not any(net.edges["sign"] < 0):
+        return Finding(
+            "camps",
+            f"No two {agents} are shown to be opposed, so there are no rival camps.",
+        )
+    sizes = camps.sizes
+    split = count(len(sizes), "camp")
+    if len(sizes) > 1:
+        split += (
+            f" of {join(map(number, sizes))}"
+            if len(sizes) <= 5
+            else f", the largest of {sizes[0]:,}"
+        )
+    against = (
+        f"{percent(camps.frustration)} of the links go" if camps.frustrated else "no link goes"
+    )
+    return Finding(
+        "camps",
+        f"The {sizes.sum():,} linked {agents} form {split}, and {against} against this.",
+        f"The frustrated links are {camps.frustrated:,} of {camps.n_links:,}."
+        * bool(camps.frustrated),
+    )
 
 
-def reference_table(nulls: dict[str, Callable[[float], Network]], alpha: float) -> pd.DataFrame:
-    """Links that both nulls validate, and that only one does, at each level."""
+def on_balance(baseline: BalanceBaseline, network: str = "network") -> Finding | None:
+    """Nothing where shuffling the signs cannot matter, as when all links have one sign."""
+    if not baseline.std:
+        return None
+    verdict = "is" if baseline.p_bound <= LEVEL else "is not shown to be"
+    return Finding(
+        "balance",
+        f"The {network} {verdict} more balanced than random signs would make it: of "
+        f"{count(baseline.triangles, 'triangle')}, {some(baseline.unstable)} "
+        f"{'are' if baseline.unstable > 1 else 'is'} unstable.",
+        f"That is {percent(baseline.unstable, baseline.triangles)}. "
+        * bool(baseline.unstable)
+        + "With the same signs dealt to the same links at random, "
+        f"{percent(baseline.expected, baseline.triangles)} would be, on average.",
+    )
+
+
+def reference_table(compared: Mapping[float, Comparison]) -> pd.DataFrame:
+    """Links that both the mixture and per-type tests find, and that only one does, by level."""
     rows = []
-    for level in sorted({*ALPHAS, alpha}):
-        compared = nulls["mixture"](level).compare(nulls["per-type"](level))
-        sizes = [len(compared.shared), len(compared.only_first), len(compared.only_second)]
-        rows.append((level, *sizes, compared.jaccard if any(sizes) else np.nan))
+    for level, links in compared.items():
+        sizes = [len(links.shared), len(links.only_first), len(links.only_second)]
+        rows.append((level, *sizes, links.jaccard if any(sizes) else np.nan))
     return pd.DataFrame(rows, columns=["alpha", "both", "only_mixture", "only_per_type", "jaccard"])
 
 
@@ -241,119 +223,51 @@ def on_reference(table: pd.DataFrame, alpha: float) -> Finding:
         f"The mixture and the per-type tests {verdict}: at {at} the Jaccard index of their links "
         f"is {jaccard:.2f}.",
         f"They share {count(int(both), 'link')}; the mixture alone finds {some(int(mixture))} "
-        f"and the per-type tests alone {some(int(per_type))}. Across the levels shown, the index "
-        f"lies between {table['jaccard'].min():.2f} and {table['jaccard'].max():.2f}.",
+        f"and the per-type tests alone {some(int(per_type))}.",
     )
 
 
-def strongest_links(net: Network, most: int = 8) -> pd.DataFrame:
-    """The links with the smallest p-values, half of each sign if there are both."""
-    edges, nodes = net.edges.sort_values("log10_p", kind="stable"), net.nodes
-    top = edges.groupby("sign").head(most // max(edges["sign"].nunique(), 1))
-    top = top.sort_values("sign", ascending=False, kind="stable")
-    table = pd.DataFrame(
-        {
-            "between": agent_names(nodes, top["source"]),
-            "and": agent_names(nodes, top["target"]),
-            "sign": np.where(top["sign"] > 0, "positive", "negative"),
-            "observed": top["observed"].to_numpy(),
-            "expected": top["expected"].to_numpy(),
-            "log\u2081\u2080 p": top["log10_p"].to_numpy(),
-        }
-    )
-    return table if is_signed(net) else table.drop(columns="sign")
+def parts_table(summary: pd.DataFrame, leanings: pd.DataFrame | None, of: str) -> pd.DataFrame:
+    """From `group_summary` and `enrichment`: each part of two or more, with its clearest value."""
+    table = summary.assign(links=summary["positive"] + summary["negative"]).query("size > 1")
+    table = table[["group", "size", "links"]].assign(density=table["links"] / table["pairs"])
+    if leanings is not None and len(leanings):
+        clearest = leanings.drop_duplicates("group").drop(columns=["count", "p_value"])
+        table = table.merge(clearest.rename(columns={"value": "leans_to"}), "left", "group")
+    return table.rename(columns={"group": of})
 
 
-def parts(net: Network, of: str, by: str | None) -> pd.DataFrame:
-    """A row for each component or community of two or more agents, the largest first.
-
-    With `by`, each part's most over-represented value of that attribute is named, with a
-    hypergeometric p-value that is Bonferroni-adjusted over all parts and values.
-    """
-    nodes, edges = net.nodes.sort_values("degree", ascending=False, kind="stable"), net.edges
-    sizes = nodes[of].value_counts().loc[lambda size: size > 1].sort_index()
-    first, second = (nodes[of].reindex(edges[end]).to_numpy() for end in ("source", "target"))
-    inside = pd.Series(first[first == second]).value_counts().reindex(sizes.index, fill_value=0)
-    members = nodes[nodes[of].isin(sizes.index)]
-    leaders = members.groupby(of).head(3)
-    names = pd.Series(agent_names(nodes, leaders.index), dtype=object)
-    table = pd.DataFrame(
-        {
-            "size": sizes,
-            "links": inside,
-            "density": inside / (sizes * (sizes - 1) / 2),
-            "best_linked": names.groupby(leaders[of].to_numpy()).agg("; ".join),
-        }
-    )
-    if by is not None and members[by].notna().any():
-        counts = members.groupby([of, by], observed=True).size().reset_index(name="n")
-        counts.columns = pd.Index(["part", "value", "n"])
-        size = sizes.reindex(counts["part"]).to_numpy()
-        overall = nodes[by].value_counts().reindex(counts["value"]).to_numpy()
-        chance = bilink.overlap_pvalue(counts["n"].to_numpy(), len(nodes), size, overall)
-        counts = counts.assign(share=counts["n"] / size, overall=overall / len(nodes), p=chance)
-        best = counts.sort_values("p", kind="stable").groupby("part").head(1).set_index("part")
-        table = table.assign(
-            leans_to=best["value"],
-            share=best["share"],
-            share_overall=best["overall"],
-            p_adjusted=(best["p"] * len(sizes) * nodes[by].nunique()).clip(upper=1),
-        )
-    return table.rename_axis(of).reset_index()
-
-
-def readable_parts(table: pd.DataFrame) -> pd.DataFrame:
-    """The table of `parts`, narrow enough for a page."""
-    shares = [name for name in ("density", "share", "share_overall") if name in table]
-    shown = table.assign(**{name: table[name].map(percent) for name in shares})
-    if "leans_to" not in shown:
-        return shown
-    shown = shown.drop(columns="best_linked").assign(leans_to=shown["leans_to"].map(str))
-    return shown.rename(columns={"leans_to": "most over-represented"})
+def readable_parts(table: pd.DataFrame) -> Table:
+    caption = "The communities, the largest first. Density is the share of pairs that are linked."
+    if "leans_to" in table:
+        caption += " The most over-represented value is named whether or not it is significant."
+    shown = table.rename(columns={"leans_to": "most over-represented"})
+    return Table(shown, caption, shares=("density", "share", "share_overall"))
 
 
 def on_parts(table: pd.DataFrame, agents: str, by: str | None, alpha: float) -> Finding | None:
     if table.empty:
         return None
     of, sizes = str(table.columns[0]), table["size"]
-    plural = "communities" if of == "community" else "components"
-    conclusion = f"The linked {agents} form {count(len(table), of, plural)}"
-    if len(table) > 1:
-        conclusion += f", the largest with {sizes.max():,} members"
+    parts = count(len(table), of, "communities" if of == "community" else "")
+    conclusion = f"{'Positive links' if of == 'community' else 'Links'} join {sizes.sum():,} "
+    conclusion += f"{agents} in {parts}" + f", the largest of {sizes.max():,}" * (len(table) > 1)
     if "leans_to" not in table:
         return Finding(of, f"{conclusion}.")
     leaning = table[table["p_adjusted"] <= alpha].sort_values("p_adjusted", kind="stable")
+    if len(table) == 1:
+        which = "it leans" if len(leaning) else "it does not lean"
+    else:
+        which = f"{some(len(leaning))} {'lean' if len(leaning) > 1 else 'leans'}"
+        which = "all lean" if len(leaning) == len(table) else which
+    conclusion += f"; {which} to one {by} by more than chance."
     if leaning.empty:
-        return Finding(of, f"{conclusion}; none leans to one {by} by more than chance.")
-    top, verb = leaning.iloc[0], "leans" if len(leaning) == 1 else "lean"
-    some_of = "all" if 1 < len(leaning) == len(table) else f"{len(leaning):,}"
+        return Finding(of, conclusion)
+    top = leaning.iloc[0]
     return Finding(
         of,
-        f"{conclusion}; {some_of} {verb} to one {by} by more than chance.",
-        f"The clearest case is {of} {top[of]}, in which \u201c{top['leans_to']}\u201d makes up "
-        f"{percent(top['share'])}, against {percent(top['share_overall'])} of all {agents} "
+        conclusion,
+        f"In {of} {top[of]}, \u201c{top['leans_to']}\u201d makes up {percent(top['share'])}, "
+        f"against {percent(top['share_overall'])} of all {agents} whose {by} is known "
         f"(adjusted {p_value(top['p_adjusted'])}).",
-    )
-
-
-def mostly_linked(net: Network) -> bool:
-    """Whether the unlinked agents are few enough to draw."""
-    return bool(net.nodes["degree"].median() > 0)
-
-
-def why_not_drawn(net: Network) -> str:
-    """Why the network cannot be drawn, or nothing if it can."""
-    n_links = len(net.edges)
-    if not n_links:
-        return "There is no network to draw. More data, or a larger alpha, may reveal weaker ties."
-    too_large = len(net.agents) > MOST_NODES or n_links > MOST_EDGES
-    return "The network is too large to draw; its links are saved as a table." * too_large
-
-
-def network_caption(net: Network, color: str | None) -> str:
-    lines = "Solid blue lines are positive links and dashed orange lines negative ones. "
-    return (
-        f"The validated network, coloured by {color or 'community'}. {lines * (signs(net)[1] > 0)}"
-        "Nodes are drawn together by their positive links. Click a node or a link to inspect it, "
-        "and move the slider to keep only the strongest links."
     )

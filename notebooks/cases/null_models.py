@@ -1,17 +1,20 @@
-"""The tables and findings of the `null-models` report."""
+"""The words of the `null-models` report."""
 
 import math
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import bilink
-from bilink import Bipartite, Ensemble, Model, Network
+from bilink import Bipartite, Ensemble, Model
+from bilink._options import Refusal, Use
+from bilink._words import number
 from bilink.notebooks.article import Finding
-from bilink.notebooks.cases import common
-from bilink.notebooks.cases.matrices import Matrices
-from bilink.notebooks.parameters import Amount
-from bilink.notebooks.reports.wording import count, join, number, p_value, percent, some
+from bilink.notebooks.cases.common import LEVEL
+from bilink.notebooks.parameters import Names, as_names
+from bilink.notebooks.reports.wording import count, join, p_value, percent, some
 
 NAMES = {
     "birg": "BiRG",
@@ -23,51 +26,49 @@ NAMES = {
     "mecapm": "MECAPM",
     "ecapm": "ECAPM",
 }
-LEVEL = 0.05
 
 
-def describe(source: Matrices) -> str:
-    data, weights = source.latest, source.latest.matrix.data
-    text = ""
-    if len(source.by_year) > 1:
-        text = f"The data cover {len(source.by_year):,} periods from {next(iter(source.by_year))} "
-        text += f"to {source.year}; we look first at the last. "
+def plural_nouns(nouns: Names, simulated: bool) -> list[str]:
+    """What the text calls the rows and the columns."""
+    words = as_names(nouns) or (["countries", "products"] if simulated else ["agents", "events"])
+    if len(words) != 2:
+        example = Use("nouns", "plants,insects")
+        raise Refusal("Give two plurals, for the rows and the columns, as in ", example, ".")
+    return words
+
+
+def describe(by_year: Mapping[Any, Bipartite], nouns: Sequence[str]) -> str:
+    years = list(by_year)
+    data, text = by_year[years[-1]], ""
+    weights = data.matrix.data
+    if len(years) > 1:
+        text = f"The data cover {len(years):,} periods from {years[0]} to {years[-1]}; we look "
+        text += "first at the last. "
     largest = np.sort(weights)[::-1][: math.ceil(len(weights) / 10)]
     text += (
-        f"The matrix has {data.shape[0]:,} {source.rows} and {data.shape[1]:,} {source.columns}, "
+        f"The matrix has {data.shape[0]:,} {nouns[0]} and {data.shape[1]:,} {nouns[1]}, "
         f"not counting any that are empty. Of its cells, {data.n_links:,} "
         f"({percent(data.n_links, math.prod(data.shape))}) hold a weight, from "
         f"{number(weights.min())} to {number(weights.max())}; the largest tenth of these hold "
         f"{percent(largest.sum(), weights.sum())} of the total."
     )
-    return text + " These data are simulated, with a planted edge for each region." * data.simulated
+    return " ".join([text, *data.notes]) + " These data are simulated." * data.simulated
 
 
 def describe_links(weighted: Bipartite, binary: Bipartite, links: str, threshold: float) -> str:
-    advantage = weighted.rca(threshold)
-    text = (
-        f"An RCA of at least {threshold:g} keeps {advantage.n_links:,} of the "
-        f"{count(weighted.n_links, 'filled cell')} ({percent(advantage.n_links, weighted.n_links)})"
+    if links == "all":
+        return "This run does not use that filter: every filled cell is a link."
+    return (
+        f"An RCA of at least {threshold:g} keeps {binary.n_links:,} of the "
+        f"{count(weighted.n_links, 'filled cell')} ({percent(binary.n_links, weighted.n_links)}). "
+        "These are the links from here on; they fill "
+        f"{percent(binary.n_links, math.prod(binary.shape))} of the matrix."
     )
-    share = percent(binary.n_links, math.prod(binary.shape))
-    if links == "rca":
-        return f"{text}. These are the links from here on; they fill {share} of the matrix."
-    return f"{text}. This run does not use that filter: every filled cell is a link."
 
 
-def choose_unit(data: Bipartite, unit: Amount) -> float:
-    """The unit given, or else a power of ten at which nineteen weights in twenty are kept."""
-    weights = data.matrix.data
-    if unit is not None:
-        return unit
-    if (weights == np.rint(weights)).all():
-        return 1.0
-    return float(10.0 ** math.floor(math.log10(np.quantile(weights, 0.05))))
-
-
-def model_table(models: list[Model]) -> pd.DataFrame:
-    """The models by AIC, best first."""
-    table = bilink.compare_models(*models).reset_index()
+def model_table(compared: pd.DataFrame) -> pd.DataFrame:
+    """The table of `compare_models`, with the models' names and what they keep."""
+    table = compared.reset_index()
     keeps = [
         bilink.MODELS[name].keeps.replace("agents", "rows").replace("events", "columns")
         for name in table["model"]
@@ -82,7 +83,8 @@ def on_models(table: pd.DataFrame, what: str) -> Finding:
     gap = second["\u0394AIC"]
     return Finding(
         f"models of the {what}",
-        f"The best model of the {what} is the {best['model']}, which keeps {best['keeps']}"
+        f"Of those tried, the best model of the {what} is the {best['model']}, "
+        f"which keeps {best['keeps']}"
         f"{'' if gap >= 10 else ', though its lead is small'}.",
         f"Its AIC is {number(gap)} below that of the {second['model']}, which comes next.",
     )
@@ -95,75 +97,53 @@ def describe_unit(data: Bipartite, model: Model) -> str:
 
 
 def on_nestedness(density: Ensemble, degrees: Ensemble) -> Finding:
-    """Only the upper tail counts: the BiCM's samples tend to be more nested than their data."""
-    if 1 / (1 + len(degrees.values)) > LEVEL:
+    """The test against fixed degrees has two sides, which share the level."""
+    draws, nested = len(degrees.values), density.p_value <= LEVEL
+    if 1 / (1 + draws) > LEVEL / 2:
         conclusion = "Too few matrices were drawn to judge nestedness."
-    elif degrees.p_value <= LEVEL:
+    elif degrees.p_value <= LEVEL / 2:
         conclusion = "The matrix is more nested than its degrees alone would make it."
-    elif density.p_value <= LEVEL:
+    elif degrees.p_lower <= LEVEL / 2:
+        but = "more nested than a random one of its density, but " * nested
+        conclusion = f"The matrix is {but}less nested than its degrees alone would make it."
+    elif nested:
         conclusion = "The matrix is nested, but its degrees alone can account for that."
     else:
-        conclusion = "The matrix is no more nested than a random one of the same density."
-    as_high = round(degrees.p_value * (1 + len(degrees.values))) - 1
+        conclusion = "The matrix is not shown to be more nested than a random one of its density."
+    p = min(1, 2 * degrees.p_value, 2 * degrees.p_lower)
     return Finding(
         "nestedness",
         conclusion,
-        f"Its NODF is {degrees.observed:.1f}. Random matrices of the same density score "
-        f"{density.expected:.1f} \u00b1 {density.std:.1f} (mean and standard deviation), and those "
-        f"of the BiCM {degrees.expected:.1f} \u00b1 {degrees.std:.1f}. Of {len(degrees.values):,} "
-        f"drawn from the BiCM, {some(as_high)} scored at least as high as the data "
-        f"({p_value(degrees.p_value)}).",
+        f"Its NODF is {degrees.observed:.2f}. Random matrices of the same density score "
+        f"{density.expected:.2f} \u00b1 {density.std:.2f} (mean and standard deviation), and those "
+        f"with the same degrees {degrees.expected:.2f} \u00b1 {degrees.std:.2f} (two-sided "
+        f"{p_value(p)}, from {draws:,} draws).",
     )
 
 
-def motif_table(model: Model, source: Matrices) -> pd.DataFrame:
-    table = bilink.motifs(model).rename(columns={"std": "standard deviation", "z_score": "z"})
-    table.insert(0, "motif", [f"V (pairs of {source.rows})", f"\u039b (pairs of {source.columns})"])
+def motif_table(motifs: pd.DataFrame, nouns: Sequence[str]) -> pd.DataFrame:
+    table = motifs.rename(columns={"std": "standard deviation", "z_score": "z"})
+    table.insert(0, "motif", [f"V (pairs of {nouns[0]})", f"\u039b (pairs of {nouns[1]})"])
     return table.reset_index(drop=True)
 
 
 def on_years(table: pd.DataFrame) -> Finding:
-    z = table.pivot(index="period", columns="statistic", values="z_score")
-    above = table.query("statistic == 'nodf' and p_value <= @LEVEL")["period"]
-    which = f": {join(above, most=8)}" if 0 < len(above) < len(z) else ""
-    labels = {"nodf": "NODF", "v_motifs": "V-motifs", "lambda_motifs": "\u039b-motifs"}
-    moves = [
-        f"from {number(z[name].iloc[0])} to {number(z[name].iloc[-1])} for {label}"
-        for name, label in labels.items()
-    ]
+    nodf = table[table["statistic"] == "nodf"]
+    above, below = (nodf["period"][nodf[tail] <= LEVEL / 2] for tail in ("p_value", "p_lower"))
+    which = [f" ({join(ps)})" * (0 < len(ps) < len(nodf)) for ps in (above, below)]
     return Finding(
         "years",
-        f"Nestedness exceeds the BiCM's in {some(len(above))} of the {len(z):,} periods{which}.",
-        f"Each period is tested alone, at the {percent(LEVEL)} level. Between {z.index[0]} and "
-        f"{z.index[-1]}, the z-score goes {join(moves)}.",
+        f"Of the {len(nodf):,} periods, nestedness is significantly above what the degrees would "
+        f"give in {some(len(above))}{which[0]}, and below it in {some(len(below))}{which[1]}.",
+        f"Each period is tested alone, with two sides at the {percent(LEVEL)} level, so about one "
+        "in twenty would differ by chance.",
     )
 
 
-def closest_pairs(data: Bipartite, net: Network) -> tuple[pd.DataFrame, str]:
-    """The strongest links or, if there are none, the pairs that come closest; and a caption."""
-    what = "the columns that they share, and how many the BiCM expects."
-    if len(net.edges):
-        return common.strongest_links(net, 6), f"The strongest links: {what}"
-    lenient = bilink.project(data, "bicm", alpha=0.05, correction="none")
-    return common.strongest_links(lenient, 6), f"The closest pairs, none significant: {what}"
-
-
-def totals(data: Bipartite) -> "tuple[pd.Series[float], pd.Series[float]]":
-    """The sums of the rows and of the columns."""
-    rows, columns = data.matrix.sum(axis=1), data.matrix.sum(axis=0)
-    return pd.Series(rows, data.agents), pd.Series(columns, data.events)
-
-
-def reconstruction_scores(models: list[Model], truth: Bipartite) -> pd.DataFrame:
+def scores_table(models: Sequence[Model], scores: "Sequence[pd.Series[float]]") -> pd.DataFrame:
     labels = [NAMES[m.name] + (f", unit {number(m.unit)}" if m.unit else "") for m in models]
-    scores = pd.DataFrame([bilink.score_reconstruction(model, truth) for model in models])
-    # Matthews' correlation: F1 would reward a model for filling every cell.
-    cells, true, expected = math.prod(truth.shape), truth.n_links, scores["expected_links"]
-    spread = np.sqrt(true * (cells - true) * expected * (cells - expected).clip(lower=0))
-    excess = true * (scores["recall"] * cells - expected)
-    scores["correlation"] = (excess / spread).where(spread > 0)
-    shown = scores[["expected_links", "true_links", "precision", "recall", "correlation", "cosine"]]
-    return shown.set_axis(labels).rename_axis("model").reset_index()
+    shown = ["expected_links", "true_links", "precision", "recall", "correlation", "cosine"]
+    return pd.DataFrame(scores)[shown].set_axis(labels).rename_axis("model").reset_index()
 
 
 def degree_points(models: list[Model], truth: Bipartite) -> pd.DataFrame:
@@ -185,13 +165,13 @@ def degree_points(models: list[Model], truth: Bipartite) -> pd.DataFrame:
 def on_reconstruction(scores: pd.DataFrame) -> Finding:
     ecapm, mecapm, coarser = (row for _, row in scores.iterrows())
     gap = ecapm["correlation"] - mecapm["correlation"]
+    if np.isnan(gap):
+        return Finding("reconstruction", "The matrix is too full to ask which cells are filled.")
     verdict = "about as well as" if abs(gap) < 0.02 else "better than" if gap > 0 else "worse than"
     conclusion = (
         f"From totals alone, the ECAPM finds the filled cells {verdict} the MECAPM at this unit "
         f"(correlation {ecapm['correlation']:.2f} against {mecapm['correlation']:.2f})."
     )
-    if np.isnan(gap):
-        return Finding("reconstruction", "The matrix is too full to ask which cells are filled.")
     return Finding(
         "reconstruction",
         conclusion,
@@ -207,6 +187,7 @@ def methods(links: str, threshold: float, unit: float, draws: int, seed: int) ->
     return (
         f"A cell was a link where {rule}. We fitted maximum-entropy models (reviewed by Straka, "
         "Caldarelli, Squartini and Saracco) by maximum likelihood, counting weights in multiples "
-        f"of {unit:g}, and compared them by AIC. We compared NODF with {draws:,} matrices drawn "
-        f"from each model (seed {seed}), and motif counts with their exact means and variances."
+        f"of {unit:g}, and compared them by AIC. We compared NODF with {draws:,} matrices of the "
+        f"same density on average, and as many with exactly the same degrees (seed {seed}), and "
+        "motif counts with their exact means and variances under the BiCM."
     )

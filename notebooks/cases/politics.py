@@ -1,287 +1,276 @@
-"""The tables and findings of the `politics` report."""
+"""The words of the `politics` report."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-import bilink
-from bilink import Bipartite, Network, SwitchingStudy, WatchBacktest
-from bilink.notebooks.article import Finding
+from bilink import Bipartite, Camps, EventStudy, Network, SwitchingStudy, WatchBacktest
+from bilink.notebooks.article import Finding, Table
 from bilink.notebooks.cases import common
-from bilink.notebooks.cases.votes import Parliament
-from bilink.notebooks.parameters import Date
-from bilink.notebooks.reports.wording import count, join, p_value, percent, some
+from bilink.notebooks.parameters import Date, Files, Names, Text, as_names
+from bilink.notebooks.reports.inputs import data_name
+from bilink.notebooks.reports.wording import count, join, percent, period, some, spoken
 
-PRESENT = "typed-bicm-present"
-NULLS = {"mixture": common.MIXTURE, "typed BiCM": PRESENT}
-REAL, AMONG_PRESENT, WITHIN_MEMBER = (
-    "As cast",
-    "Shuffled within roll calls",
-    "Shuffled within members",
-)
+FEWEST_TO_PLACE = 3  # linked members of a party, two thirds of whom must be in one camp
+SITTINGS_PER_PERIOD = 15
+_NO_PARTY = {"seimas": "MG", "voteview": "Independent"}
 _CREDITS = {
-    "Seimas": "The votes are published by the Office of the Seimas (www.lrs.lt, CC BY 4.0) and "
+    "seimas": "The votes are published by the Office of the Seimas (www.lrs.lt, CC BY 4.0) and "
     "were compiled in github.com/bliausmas/seimas.",
-    "Voteview,": "The votes are from Voteview (Lewis, Poole, Rosenthal, Boche, Rudkin and Sonnet; "
+    "voteview": "The votes are from Voteview (Lewis, Poole, Rosenthal, Boche, Rudkin and Sonnet; "
     "voteview.com).",
-    "Simulated": "These votes are simulated: the parties and members are invented.",
+    "simulated": "These votes are simulated: the parties and members are invented.",
 }
 
 
-def well_attended(house: Parliament, min_voters: int) -> Bipartite:
-    data = house.data.select(min_agents_per_event=min_voters, min_events_per_agent=1)
-    return common.check_enough(data, ("members", "roll calls"), "Lower min_voters.")
+def name(chamber: str, file: Files, where: Text) -> str:
+    if chamber == "seimas":
+        return data_name(None, "Seimas of Lithuania", where)
+    return "Voteview, " * (chamber == "voteview") + data_name(file, "Simulated parliament", where)
 
 
-def describe(house: Parliament, data: Bipartite, min_voters: int) -> str:
+def no_party(chamber: str, unaffiliated: Names, votes: Bipartite) -> list[str]:
+    """The labels that mean no party: those given, or else the one that this source uses."""
+    if unaffiliated is not None:
+        return as_names(unaffiliated)
+    return [
+        party
+        for party in votes.spells("party")["group"].unique()
+        if party == _NO_PARTY.get(chamber)
+    ]
+
+
+def describe(chamber: str, votes: Bipartite, data: Bipartite, min_voters: int) -> str:
     n_members, n_calls = data.shape
-    text = (
+    said = [
         f"The data hold {count(data.n_links, 'ballot')} that {count(n_members, 'member')} cast in "
-        f"{count(n_calls, 'roll call')}{common.period(data)}: {common.type_shares(data)}. "
+        f"{count(n_calls, 'roll call')}{period(data.times)}: {common.type_shares(data)}. The "
+        f"median member voted in {percent(np.median(np.diff(data.matrix.indptr)), n_calls)} of them.",
+        *data.notes,
+    ]
+    if dropped := votes.shape[1] - n_calls:
+        said += [f"We left out {count(dropped, 'roll call')} with fewer than {min_voters} ballots."]
+    return " ".join([*said, _CREDITS.get(chamber, "")]).strip()
+
+
+def on_parties(pooled: pd.DataFrame, no_party: list[str]) -> Finding:
+    """From the pooled `group_links` of the parties."""
+    (n_in, plus_in, minus_in), (n_out, plus_out, minus_out) = pooled.to_numpy().tolist()
+    if not (n_in and n_out):
+        lack = "no two members are of different parties" if n_in else "no two members share a party"
+        return Finding("parties", f"Links cannot be set against party lines: {lack}.")
+    shares = [
+        f"{percent(inside, n_in)} of the pairs within a party and {percent(outside, n_out)} of the "
+        f"others have a {sign} link"
+        for sign, inside, outside in (
+            ("positive", plus_in, plus_out),
+            ("negative", minus_in, minus_out),
+        )
+        if inside or outside
+    ]
+    if not shares:
+        return Finding("parties", "No link joins two members whose parties are known.")
+    detail = f"{shares[1][0].upper()}{shares[1][1:]}. " if len(shares) > 1 else ""
+    detail += f"There are {count(n_in, 'pair')} within parties and {n_out:,} across them."
+    detail += f" Members labelled {join(no_party)} have no party, and are left out." * bool(
+        no_party
     )
-    if dropped := house.data.shape[1] - n_calls:
-        text += f"We left out {count(dropped, 'roll call')} with fewer than {min_voters} ballots. "
-    tallies = np.array([(data.matrix == k + 1).sum(axis=0) for k in range(len(data.types))])
-    lopsided = int((tallies.max(axis=0) >= 0.9 * tallies.sum(axis=0).clip(min=1)).sum())
-    text += (
-        f"The median member voted in {percent(np.median(np.diff(data.matrix.indptr)), n_calls)} of "
-        f"the roll calls, and {percent(lopsided, n_calls)} of the roll calls were lopsided, with "
-        "at least nine ballots in ten alike. "
-    )
-    return text + _CREDITS.get(house.name.split()[0], "")
+    return Finding("parties", f"Going by party, {shares[0]}.", detail)
 
 
-def party_links(net: Network) -> pd.DataFrame:
-    """Pairs and links within parties and between them, among members whose party is known."""
-    party, edges = net.nodes["party"].dropna(), net.edges
-    sizes = party.value_counts().to_numpy()
-    first, second = (party.reindex(edges[end]).to_numpy() for end in ("source", "target"))
-    known = pd.notna(first) & pd.notna(second)
-    same, sign = first[known] == second[known], edges["sign"].to_numpy()[known]
-    within = int(sizes @ (sizes - 1)) // 2
-    columns = {
-        "members": ["of one party", "of two parties"],
-        "pairs": [within, len(party) * (len(party) - 1) // 2 - within],
-        "positive": [np.sum(side & (sign > 0)) for side in (same, ~same)],
-        "negative": [np.sum(side & (sign < 0)) for side in (same, ~same)],
-    }
-    return pd.DataFrame(columns)
+def party_camps(parties: "pd.Series[Any]", camps: Camps) -> pd.DataFrame:
+    """Every party with its members by camp, and its own camp if it clearly has one."""
+    camp, rows = camps.membership, []
+    for party, size in parties.value_counts().loc[lambda sizes: sizes > 0].items():
+        counts = camp[(parties == party).to_numpy(bool, na_value=False)].value_counts()
+        if counts.sum() < FEWEST_TO_PLACE:
+            place = "too few linked"
+        else:
+            place = f"camp {counts.index[0]}" if 3 * counts.iloc[0] >= 2 * counts.sum() else "split"
+        spread = ", ".join(f"{n} in camp {number}" for number, n in counts.items())
+        rows.append((str(party), size, counts.sum(), place, spread))
+    return pd.DataFrame(rows, columns=["party", "members", "linked", "place", "by_camp"])
 
 
-def on_parties(net: Network, strict: Network) -> Finding:
-    (_, n_in, plus_in, minus_in), (_, n_out, plus_out, minus_out) = party_links(net).to_numpy()
-    if not (n_in and n_out and plus_in + plus_out):
-        return Finding("parties", "There are too few parties or positive links to compare parties.")
-    inside, outside = plus_in / n_in, plus_out / n_out
-    detail = f"That is {count(plus_in, 'link')} within parties and {some(plus_out)} between them. "
-    if minus := minus_in + minus_out:
-        verb = "lie" if minus_in > 1 else "lies"
-        detail += f"Of {count(minus, 'negative link')}, {some(minus_in)} {verb} within a party. "
-    strict_in, strict_out = party_links(strict)["positive"]
-    detail += (
-        f"The typed BiCM gives a positive link to {percent(strict_in, n_in)} of the pairs within "
-        f"parties and {percent(strict_out, n_out)} of the others."
-    )
+def on_party_camps(table: pd.DataFrame) -> Finding | None:
+    """Every party is accounted for: in a camp, split, or with too few linked members to tell."""
+    if table.empty:
+        return None
+    places = table.groupby("place")["party"].agg(list).to_dict()
+    split, few = places.pop("split", []), places.pop("too few linked", [])
+    said = [f"{join(parties, most=8)} in {place}" for place, parties in places.items()]
+    if split:
+        said += [f"{join(split, most=4)} split between camps"]
+    if few:
+        said += [f"{count(len(few), 'party', 'parties')} with too few linked members to tell"]
     return Finding(
-        "parties",
-        f"Members of one party are {'more' if inside > outside else 'no more'} often allies than "
-        f"members of two: the mixture gives a positive link to {percent(inside)} of such pairs, "
-        f"against {percent(outside)}.",
+        "party camps",
+        f"Of {count(len(table), 'party', 'parties')}, we find {'; '.join(said)}.",
+        f"A party is in a camp if at least {FEWEST_TO_PLACE} of its members have a link, and two "
+        "thirds of those are in that camp.",
+    )
+
+
+def on_beyond(beyond: Network, pooled: pd.DataFrame) -> Finding:
+    if beyond.edges.empty:
+        detail = "Such ties are weaker than party's, and take more sittings to show."
+        return Finding("beyond", "Once party is allowed for, no link is found.", detail)
+    inside, across = pooled[["positive", "negative"]].sum(axis=1)
+    return Finding(
+        "beyond",
+        f"Once party is allowed for, the test finds {beyond.count_in_words}.",
+        f"By the members' last parties, that is {some(inside)} within a party and {some(across)} "
+        "across parties.",
+    )
+
+
+def suitable_period(data: Bipartite) -> str | int | None:
+    """The shortest periods with enough sittings each; or four equal parts; or the whole."""
+    if data.times is None or data.times.dtype.kind != "M":
+        return -(-data.shape[1] // 4) if data.shape[1] >= 400 else None
+    days = data.times.dropna().dt.normalize().drop_duplicates()
+    for unit, code in ("quarter", "Q"), ("year", "Y"):
+        sittings = days.dt.tz_localize(None).dt.to_period(code).value_counts()
+        if sittings.median() >= SITTINGS_PER_PERIOD and (unit == "year" or len(sittings) <= 24):
+            return unit
+    years = -(-SITTINGS_PER_PERIOD // int(sittings.median()))
+    return f"{years} years" if len(sittings) > years else None
+
+
+def on_polarisation(table: pd.DataFrame) -> Finding:
+    known = table.dropna(subset="index")
+    if known.empty:
+        return Finding(
+            "polarisation", "Too few sittings had a divided vote to measure polarisation."
+        )
+
+    def figure(at: int) -> str:
+        return "{index:.2f} ({lower:.2f} to {upper:.2f})".format(**known.iloc[at])
+
+    skipped = len(table) - len(known)
+    detail = "In brackets are 95% intervals."
+    detail += f" There were too few divided sittings in {count(skipped, 'period')}." * bool(skipped)
+    if len(known) == 1:
+        when = f" in {known.index[0]}" * (len(table) > 1)
+        return Finding("polarisation", f"The polarisation index is {figure(0)}{when}.", detail)
+    first, last = known.iloc[0], known.iloc[-1]
+    if last["lower"] > first["upper"] or last["upper"] < first["lower"]:
+        change = "higher than" if last["index"] > first["index"] else "lower than"
+    else:
+        change = "not clearly different from"
+    if len(known) > 2:
+        index = known["index"]
+        detail += f" The index was highest in {index.idxmax()}, at {index.max():.2f}, and lowest "
+        detail += f"in {index.idxmin()}, at {index.min():.2f}."
+    return Finding(
+        "polarisation",
+        f"Polarisation in {known.index[-1]}, {figure(-1)}, is {change} that in "
+        f"{known.index[0]}, {figure(0)}.",
         detail,
     )
 
 
-def on_blocs(strict: Network) -> Finding | None:
-    """Which parties vote together: each is placed in the community of most of its members."""
-    nodes = strict.nodes.query("positive_degree > 0").dropna(subset="party")
-    if nodes.empty:
-        return None
-    members = nodes.groupby(["party", "community"], observed=True).size()
-    homes = members.sort_values(ascending=False, kind="stable").groupby("party", observed=True)
-    home = homes.head(1).reset_index(name="n")
-    blocs = [join(bloc["party"]) for _, bloc in home.groupby("community")]
-    strays = len(nodes) - int(home["n"].sum())
-    return Finding(
-        "blocs",
-        f"The typed BiCM sorts the parties into {count(len(blocs), 'bloc')}: {'; '.join(blocs)}.",
-        "A bloc is a community of the positive links, and a party belongs to the one that holds "
-        f"most of its members. Of {count(len(nodes), 'member')} with an ally, {some(strays)} "
-        f"{'sit' if strays > 1 else 'sits'} outside their party's bloc.",
-    )
+def polarisation_table(table: pd.DataFrame) -> Table:
+    names = {"n_events": "roll calls", "n_blocks": "divided blocks", "n_agents": "members"}
+    shown = table.drop(columns="contested").rename(columns=names).rename(index=str)
+    return Table(shown.reset_index(names="period"), "Polarisation by period.", most=4)
 
 
-def on_second_null(net: Network, strict: Network) -> Finding:
-    compared = net.compare(strict)
-    kept, positive = int((compared.shared["sign"] > 0).sum()), common.signs(net)[0]
-    added = compared.only_second["sign"]
-    conclusion = (
-        "Once attendance and each roll call's tally are allowed for, there are "
-        f"{common.links_in_words(strict)}"
-    )
-    if positive:
-        conclusion += f"; {percent(kept, positive)} of the mixture's positive links remain"
-    new = (
-        count(int((added > 0).sum()), "positive link"),
-        count(int((added < 0).sum()), "negative one"),
-    )
-    detail = f"The typed BiCM adds {join(new)} to the mixture's." if len(added) else ""
-    return Finding("second null", f"{conclusion}.", detail)
-
-
-def shuffle_check(data: Bipartite, *nets: Network, opposing: Any, seed: int) -> pd.DataFrame:
-    """The links that each network's null finds in the ballots, and in two shuffles of them."""
-    labels = {null: label for label, null in NULLS.items()}
-    rows = [(REAL, labels[net.null], *common.signs(net)) for net in nets]
-    for ballots, within in (AMONG_PRESENT, "events"), (WITHIN_MEMBER, "agents"):
-        shuffled = bilink.shuffle(data, within=within, seed=seed)
-        for net in nets:
-            found = bilink.project(
-                shuffled, net.null, opposing=opposing, alpha=net.alpha, correction=net.correction
-            )
-            rows.append((ballots, labels[net.null], *common.signs(found)))
-    table = pd.DataFrame(rows, columns=["ballots", "null", "positive", "negative"])
-    return table.assign(links=table["positive"] + table["negative"])
-
-
-def on_shuffles(table: pd.DataFrame) -> Finding:
-    links = table.set_index(["null", "ballots"])["links"].to_dict()
-
-    def made(ballots: str) -> str:
-        mixture, strict = (links[null, ballots] for null in NULLS)
-        if not mixture and not strict:
-            return "no link under either null"
-        return f"{count(mixture, 'link')} under the mixture and {some(strict)} under the typed BiCM"
-
-    detail = f"Attendance alone makes {made(WITHIN_MEMBER)}."
-    worst, strict = (max(links[null, AMONG_PRESENT], links[null, WITHIN_MEMBER]) for null in NULLS)
-    if worst > max(0.02 * links["mixture", REAL], 10 * strict, 1):
-        detail += (
-            f" Since the mixture finds {worst:,} links where none is real, prefer the typed BiCM "
-            "to judge who agrees with whom in these data."
+def on_switches(study: SwitchingStudy | None) -> Finding:
+    if study is None or not len(study.switches) + len(study.rejected):
+        return Finding(
+            "switches",
+            "These data show no change of party.",
+            "Changes can be seen only with a column that gives the party at each vote, or with a "
+            "table of spells.",
         )
-    conclusion = f"Attendance and lopsided votes alone make {made(AMONG_PRESENT)}."
-    return Finding("shuffles", conclusion, detail)
-
-
-def why_no_switching(house: Parliament, span: int) -> str:
-    """Why the switching study cannot be run, or nothing if it can."""
-    if house.spells is None:
-        return (
-            "These data do not say who changed party when. Give a table of spells, or a column "
-            "with the party at each vote, to run this study and the watch list."
-        )
-    if house.data.shape[1] < 2 * span:
-        return (
-            f"Following a switch takes {span:,} roll calls on either side of it, and there are "
-            f"{house.data.shape[1]:,} in all. Lower the parameter span to run this study."
-        )
-    return ""
-
-
-def on_switching(study: SwitchingStudy) -> Finding:
     n_kept, rejected = len(study.switches), study.rejected
-    if not n_kept and rejected.empty:
-        return Finding("switching", "Nobody changed party in this period.")
-    reasons = rejected["reason"].map(lambda text: text.split(", ")[0]).value_counts()
-    changes = count(n_kept + len(rejected), "change")
-    detail = f"Of {changes} of party, {some(n_kept)} passed the filters."
+    detail = f"A switch needs {study.span:,} {study.unit} on either side. {study.span_note}".strip()
     if len(rejected):
-        listed = join((f"\u201c{reason}\u201d ({n:,})" for reason, n in reasons.items()), most=8)
-        detail += f" The first reasons for setting one aside were {listed}."
+        reasons = rejected["reason"].str.split(", ").str[0].value_counts()
+        listed = "; ".join(f"{n:,} because {study.REASONS[str(r)]}" for r, n in reasons.items())
+        detail += f" Counting each under its first reason, we set aside {listed}."
+    changes = f"Of {count(n_kept + len(rejected), 'change')} of party"
     if not n_kept:
-        return Finding("switching", "No change of party can be followed as a switch.", detail)
-
-    curves = study.curves.pivot(index="offset", columns="curve", values="log10_p")
-    old, new = curves["switcher-old"], curves["switcher-new"]
-    moves = [
-        f"from {curve.iloc[0]:z.1f} to {curve.iloc[-1]:z.1f} with the {side} party"
-        for side, curve in (("old", old), ("new", new))
-        if curve.notna().all()
-    ]
-    if moves:
-        detail += f" Over the windows, the median log\u2081\u2080 p goes {join(moves)}."
-    who = "The one switcher" if n_kept == 1 else f"The median of the {n_kept:,} switchers"
-    if len(moves) < 2:
-        lack = "one of the parties has no other lasting member to compare with"
-        return Finding("switching", f"{who} can be followed only in part: {lack}.", detail)
-    reaches = "reaches" if (new <= np.log10(study.alpha)).any() else "never reaches"
-    detail += f" The latter {reaches} p = {study.alpha:g}."
-    conclusion = f"{who} is {_turning_point(new < old)}"
-    if (last := study.band.iloc[-1])["equal"]:
-        conclusion += (
-            f", but even in the last window the difference is not significant at {study.alpha:g} "
-            f"({p_value(last['p_value'])})"
-        )
-    return Finding("switching", f"{conclusion}.", detail)
-
-
-def _turning_point(closer: "pd.Series[bool]") -> str:
-    if not closer.iloc[-1]:
-        return "no closer to the new party than to the old at the end"
-    if closer.all():
-        return "closer to the new party than to the old in every window"
-    turn = int(closer.index[closer.index > closer.index[~closer].max()][0])
-    when = f"{abs(turn):,} roll calls {'before' if turn < 0 else 'after'}" if turn else "at"
-    return f"closer to the new party than to the old from the window that ends {when} the switch"
+        return Finding("switches", f"{changes}, none can be followed as a switch.", detail)
+    who = count(study.switches["agent"].nunique(), "member")
+    what = "a switch" if n_kept == 1 else "switches"
+    return Finding("switches", f"{changes}, {n_kept:,} by {who} can be followed as {what}.", detail)
 
 
 def readable_changes(changes: pd.DataFrame) -> pd.DataFrame:
     """The table of a study's `switches` or `rejected`, as a page shows it."""
-    shown = {"member": changes.get("name", changes["agent"]).astype(str)}
+    shown = {"member": changes.get("name", changes["agent"]).fillna(changes["agent"]).astype(str)}
     shown |= {"from": changes["old"].astype(str), "to": changes["new"].astype(str)}
     if "time" in changes:
         shown["date"] = changes["time"].astype(str).str[:10]
     shown |= {"roll calls before": changes["n_before"], "roll calls after": changes["n_after"]}
-    return pd.DataFrame(
-        shown | ({"set aside for": changes["reason"]} if "reason" in changes else {})
+    if "reason" in changes:
+        first = changes["reason"].map(lambda reasons: reasons.split(", ")[0])
+        shown["set aside because"] = first.map(SwitchingStudy.REASONS)
+    return pd.DataFrame(shown)
+
+
+def _verdict(topic: str, summary: str) -> Finding:
+    """The toolkit's summaries give their answer in the first sentence."""
+    answer, stop, evidence = summary.partition(". ")
+    return Finding(topic, answer + stop.strip(), evidence)
+
+
+def on_event_study(moves: EventStudy) -> Finding:
+    return _verdict("event study", moves.summary)
+
+
+def on_backtest(backtest: WatchBacktest) -> Finding:
+    return _verdict("backtest", backtest.summary)
+
+
+def backtest_table(backtest: WatchBacktest) -> Table:
+    names = {
+        "risk": "The watch list's score, which weighs the five below",
+        "drift": "Lacking the party's usual loyalty",
+        "dissent": "Voting against the party's majority",
+        "absence": "Missing votes",
+        "small_group": "Sitting with a small party",
+        "changed_before": "Having changed party before",
+    }
+    table = backtest.auc[["auc", "lower", "upper"]].dropna(subset="auc").rename(index=names)
+    caption = f"How well each sign foretold a departure within {backtest.horizon:,} roll calls, "
+    caption += "with 95% intervals."
+    return Table(table.rename(columns={"auc": "AUC"}).reset_index(names="sign"), caption)
+
+
+def watch_moment(votes: Bipartite, date: Date) -> Any:
+    """The last of these roll calls. The simulated members drift only in mid-term."""
+    events = (
+        votes.events
+        if votes.times is None
+        else votes.times.sort_values(kind="stable").dropna().index
     )
+    return events[len(events) // 2 if votes.simulated and date is None else -1]
 
 
-def watch_moment(house: Parliament, date: Date) -> Any:
-    """The last roll call up to `date`. The simulated members drift only in mid-term."""
-    events = common.between(house.data, None, date).events
-    return events[len(events) // 2 if house.data.simulated and date is None else -1]
+def watch_table(watch: pd.DataFrame) -> Table:
+    if watch.empty:
+        return Table(watch, "")
+    time = watch["time"].iloc[0] if "time" in watch else None
+    when = f"at roll call {watch['event'].iloc[0]}" if pd.isna(time) else f"on {spoken(time)}"
+    shown = watch[["group", "risk", "dissent", "absence"]].rename(columns={"group": "party"})
+    shown.insert(0, "member", watch.get("name", watch["agent"]).fillna(watch["agent"]).astype(str))
+    caption = f"The watch list {when}. Risk is the odds of leaving over those of a typical member; "
+    caption += "a high one does not show a plan to leave."
+    return Table(shown, caption, most=5, shares=("dissent", "absence"))
 
 
-def on_watch(watch: pd.DataFrame, backtest: WatchBacktest) -> Finding:
-    if watch["drift"].isna().all():
-        return Finding("watch", "No party is large and united enough for anyone to drift from it.")
-    first, departures = watch.iloc[0], backtest.departures
-    when = f"At roll call {first['event']}"
-    when += f" ({common.spoken(first['time'])})" if pd.notna(first.get("time")) else ""
-    flagged = count(int(watch["flagged"].sum()), "member")
-    conclusion = f"{when}, the watch list flags {flagged} as drifting from their party"
-    if departures.empty:
-        return Finding("watch", f"{conclusion}.", "These data have no departure to test it on.")
-    if not np.isnan(backtest.precision):
-        conclusion += (
-            f"; on past lists, {percent(backtest.precision)} of those flagged left within "
-            f"{backtest.horizon:,} roll calls"
-        )
-    return Finding(
-        "watch",
-        f"{conclusion}.",
-        f"Of all the members on a list, {percent(backtest.base_rate)} left that soon. Of "
-        f"{count(len(departures), 'leaver')}, {some(int((departures['n_flags'] > 0).sum()))} had "
-        "been flagged beforehand.",
-    )
-
-
-def strict_methods(strict: Network, seed: int) -> str:
-    return (
-        f"We repeated these tests using {bilink.NULLS[PRESENT].method}, which gave "
-        f"{common.links_in_words(strict)}. As a check, we applied both nulls to ballots shuffled "
-        f"within roll calls and within members (seed {seed})."
-    )
-
-
-def switching_methods(study: SwitchingStudy | None) -> str:
-    if study is None or study.switches.empty:
-        return ""
-    return (
-        f"For {count(len(study.switches), 'switch', 'switches')} of party with {study.span:,} roll "
-        f"calls on either side, we tested agreement under the {study.null} null in trailing "
-        f"windows of {study.window:,} roll calls, {study.step:,} apart, and pooled the medians of "
-        "log p."
-    )
+def methods(camps: Camps, beyond: Network | None, study: SwitchingStudy | None, seed: int) -> str:
+    said = [f"Camps were found by simulated annealing, with seed {seed}."] * bool(camps.n_links)
+    if beyond is not None:
+        said += ["For ties beyond party, peers were the members of the same party at the time."]
+    if study is not None and len(study.switches):
+        said += [
+            f"We followed {count(len(study.switches), 'switch', 'switches')} of party for "
+            f"{study.span:,} {study.unit} on either side, against matched members of the old party "
+            "who stayed."
+        ]
+    return " ".join(said)

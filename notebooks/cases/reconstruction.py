@@ -1,22 +1,18 @@
-"""The graph, tables and findings of the `reconstruction` report."""
+"""The words of the `reconstruction` report."""
 
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
 import bilink
 from bilink import Recovery, RecoveryStudy, SingleLinkStudy
+from bilink._words import number
 from bilink.notebooks.article import Finding
-from bilink.notebooks.cases import common
-from bilink.notebooks.parameters import File
-from bilink.notebooks.reports.wording import count, join, number, p_value, percent, some
+from bilink.notebooks.reports.wording import count, join, p_value, percent, some
 
 MIXTURE, MINIMUM = "mixture", "per-type minimum"
-WITH_DIRECT = {MIXTURE: common.MIXTURE, "direct": "direct"}
 LEVEL = 0.01  # of the paired t-tests
 # Baltakys (2023), from 1,000 runs of 100 events on the karate club.
 PUBLISHED = {
@@ -27,30 +23,6 @@ PUBLISHED = {
     "Highest F1, mixture": 0.476,
     "Lowest F1, mixture": 0.057,
 }
-_GRAPH_READERS = {".graphml": nx.read_graphml, ".gexf": nx.read_gexf, ".gml": nx.read_gml}
-
-
-def load(file: File = None, source: str = "source", target: str = "target") -> tuple[str, Any]:
-    """The name and the graph of a graph file or a table of links; by default, the karate club.
-
-    >>> load()[1].number_of_edges()
-    78
-    """
-    if file is None:
-        return "Zachary's karate club", bilink.datasets.karate()
-    path = Path(file).expanduser()
-    if reader := _GRAPH_READERS.get(path.suffix.lower()):
-        try:
-            graph = nx.Graph(reader(path))
-        except (nx.NetworkXError, ParseError) as error:
-            raise ValueError(f"Cannot read the graph in {path.name}: {error}") from None
-    else:
-        ends = bilink.read_table(path, [source, target], text=[source, target])
-        if ends.isna().any(axis=None):
-            raise ValueError(f"Some rows of {path.name} have no {source} or no {target}.")
-        graph = nx.Graph(ends.astype(str).to_numpy().tolist())
-    graph.remove_edges_from(list(nx.selfloop_edges(graph)))
-    return path.name, graph
 
 
 def on_single_link(study: SingleLinkStudy) -> Finding:
@@ -103,7 +75,7 @@ def best_f1(study: RecoveryStudy) -> float:
 def on_auc(study: RecoveryStudy) -> Finding:
     tests = study.compare(MIXTURE).query("metric == 'auc'")
     rival = tests.sort_values("difference").iloc[0]
-    verdict = "about as well as"
+    verdict = "neither significantly better nor worse than"
     if rival["p_value"] <= LEVEL:
         verdict = "better than" if rival["difference"] > 0 else "worse than"
     return Finding(
@@ -112,7 +84,7 @@ def on_auc(study: RecoveryStudy) -> Finding:
         f"{mean_auc(study):.3f}, against {mean_auc(study, rival['second']):.3f} for the "
         f"{rival['second']}.",
         f"A paired t-test over the {count(int(rival['runs']), 'run')} gives "
-        f"{p_value(rival['p_value'])}.",
+        f"{p_value(rival['p_value'])}." * bool(pd.notna(rival["p_value"])),
     )
 
 
@@ -124,12 +96,18 @@ def on_f1(study: RecoveryStudy) -> Finding:
         for metric in ("precision", "recall")
     )
     tests = study.compare(MIXTURE, MINIMUM).query("metric == 'f1' and p_value <= @LEVEL")
+    if not best["mean"] > 0:
+        return Finding("f1", "The mixture finds no true link at any of the levels tried.")
+    edges = {f1["alpha"].min(): "smallest", f1["alpha"].max(): "largest"}
+    edge = edges.get(best["alpha"], "")
     return Finding(
         "f1",
-        f"The mixture's F1 peaks at {best['mean']:.3f}, at \u03b1 = {best['alpha']:g}, where "
-        f"{percent(precision)} of the links found are true and {percent(recall)} of the true links "
-        "are found.",
-        f"Against the per-type minimum, its F1 is significantly higher at "
+        f"Of the levels tried, \u03b1 = {best['alpha']:g}{f', the {edge},' * bool(edge)} gives the "
+        f"mixture its highest F1, {best['mean']:.3f}: {percent(precision)} of the links found are "
+        f"true, and {percent(recall)} of the true links are found.",
+        "A level beyond it might do better still. "
+        * bool(edge)
+        + "Against the per-type minimum, its F1 is significantly higher at "
         f"{some((tests['difference'] > 0).sum())} of the {len(f1)} levels and lower at "
         f"{some((tests['difference'] < 0).sum())} (paired t-tests at {LEVEL:g}).",
     )
@@ -169,7 +147,7 @@ def on_sweeps(sweeps: dict[str, pd.DataFrame]) -> Finding:
 
     return Finding(
         "sweeps",
-        f"Recovery depends most on {name}, over whose range the mixture's AUC varies from "
+        f"Of the three traits, {name} moves the mixture's mean AUC most, from "
         f"{ranges['min'][name]:.2f} to {ranges['max'][name]:.2f}.",
         f"Its mean AUC is above the per-type minimum's in {(lead > 0).sum()} of the {len(lead)} "
         f"settings. The gap is largest at {setting(lead.idxmax())}, and smallest at "
@@ -177,21 +155,8 @@ def on_sweeps(sweeps: dict[str, pd.DataFrame]) -> Finding:
     )
 
 
-def direct_table(
-    graph: Any, sizes: list[int], n_runs: int, alpha: float, seed: int
-) -> pd.DataFrame | str:
-    """Mean scores of the mixture and the direct null by number of events, or why there are none."""
-    options: dict[str, Any] = {"nulls": WITH_DIRECT, "alphas": [alpha], "correction": "bh"}
-    studies, refusal = [], ""
-    for size in sizes:
-        try:
-            studies.append(
-                bilink.recovery_study(graph, n_runs, n_events=size, seed=seed, **options)
-            )
-        except ValueError as error:  # the regression needs many events for each agent
-            refusal = f"With {size:,} events, the direct null cannot be run. {error}"
-    if not studies:
-        return refusal
+def direct_table(studies: Sequence[RecoveryStudy]) -> pd.DataFrame:
+    """The mean scores of each null, by number of events."""
     frames = [
         study.scores.groupby("null", sort=False)[["found", "false", "precision", "recall", "f1"]]
         .mean()
@@ -203,14 +168,15 @@ def direct_table(
 
 
 def on_direct(table: pd.DataFrame) -> Finding:
-    mixture, direct = (table[table["null"] == null] for null in WITH_DIRECT)
+    mixture, direct = (table[table["null"] == null] for null in (MIXTURE, "direct"))
     last, rival = direct.iloc[-1], mixture.iloc[-1]
     wins = direct["events"][direct["F1"].to_numpy() > mixture["F1"].to_numpy()]
     where = "none of these sizes" if wins.empty else f"{join(map(number, wins))} events"
     return Finding(
         "direct",
-        f"With {last['events']:,} events, the direct null keeps {number(last['false'])} false "
-        f"links on average and the mixture {number(rival['false'])}; they find "
+        f"With {last['events']:,} events, the direct null keeps "
+        f"{count(last['false'], 'false link')} "
+        f"on average and the mixture {number(rival['false'])}; they find "
         f"{percent(last['recall'])} and {percent(rival['recall'])} of the true ones.",
         f"The direct null has the higher F1 at {where}.",
     )

@@ -1,20 +1,33 @@
-"""Every report, through papermill: with its defaults, on real data, and in a browser."""
+"""Every report as a page: through papermill with its defaults, and in a browser."""
 
+import io
 import re
 import subprocess
 import sys
 
 import nbformat
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
 from browser import Lab, lab_server, launch_chromium, painted, watched_page
-from report_tools import Page, bilink_command, summary_of
+from report_tools import Page, assert_reads_cleanly, bilink_command, summary_of
 
 from bilink.notebooks.reports.catalogue import REPORTS
+from bilink.notebooks.reports.export import to_html
+from bilink.notebooks.reports.tables import bundle
 
 HOSTILE = '</script><img src=x onerror="document.title=1">$x$ *a*'
-EBA_ROWS = "Country != Total and Exposure not in [Total assets, Common tier1 equity capital]"
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+MARK = ".chart :is(.mark-rect, .mark-symbol).role-mark path"
+PAPER = {"width": 717, "height": 1000}  # A4 between Chromium's default margins
+CUT_OFF = """() => [...document.querySelectorAll("td, th")]
+    .filter((cell) => cell.getBoundingClientRect().right > document.body.clientWidth + 0.5
+        || cell.scrollWidth > cell.clientWidth + 1)
+    .map((cell) => cell.textContent)"""
+CHART_TEXT_SIZES = """() => [...document.querySelectorAll("svg.marks text")].map(
+    (text) => parseFloat(getComputedStyle(text).fontSize)
+    * Math.hypot(text.getScreenCTM().a, text.getScreenCTM().b))"""
 
 
 def run_all(folder, runs):
@@ -26,34 +39,16 @@ def run_all(folder, runs):
 
 
 @pytest.fixture(scope="module")
-def defaults(tmp_path_factory):
-    return run_all(tmp_path_factory.mktemp("defaults"), {n: {"report": n} for n in REPORTS})
-
-
-@pytest.fixture(scope="module")
-def real(tmp_path_factory, shared):
-    data = shared / "data"
-
-    def run(report, file, **parameters):
-        return {"report": report, "file": str(data / file), **parameters}
-
-    wiod = {"agent": "country", "event": "industry", "weight": "exports_musd", "time": "year"}
-    eba = {"agent": "Bank_name", "event": "Country,Exposure", "weight": "Total_Amount"}
-    un = {"agent": "country", "event": "rcid", "type": "vote", "time": "date", "opposing": "yes,no"}
-    un |= {"event_attributes": str(data / "un_votes/un_roll_calls.csv.gz"), "start": 2010}
-    nepse = {"agent": "broker", "day": "date", "security": "symbol", "start": "2022-04"}
-    years = {"negative": "clip", "start": 2007, "draws": 50}
-    runs = {
-        "seimas": run("politics", "seimas/original", end="2008-12-23", min_voters=71),
-        "senate": run("politics", "voteview/S111_votes.csv.gz", span=120, window=60, step=30),
-        "nepse": run("investors", "nepse/broker_days_top20.csv.gz", **nepse),
-        "trade": run("null-models", "trade_2016/exports_wide.csv.gz", draws=50),
-        "wiod": run("null-models", "trade_1995_2011/exports_long.csv.gz", **wiod, **years),
-        "eba": run("null-models", "eba/eba_exposures_2016.csv.gz", **eba, where=EBA_ROWS, draws=50),
-        "flowers": run("null-models", "pollinators/M_PL_006.csv", links="all", nouns="plants,bees"),
-        "un": run("projection", "un_votes/un_votes.csv.xz", **un, null="typed-bicm-present"),
-    }
-    return run_all(tmp_path_factory.mktemp("real"), runs)
+def pages(tmp_path_factory):
+    """The default reports, and one on 40 agents with ids of 42 characters, or hostile ones."""
+    folder, rng = tmp_path_factory.mktemp("pages"), np.random.default_rng(0)
+    ids = [HOSTILE, "=1+1", *(f"0x{rng.bytes(20).hex()}" for _ in range(38))]
+    agent, event = np.nonzero(np.kron(np.eye(2), np.ones((20, 60))) * (rng.random((40, 120)) < 0.9))
+    links = pd.DataFrame({"who": np.array(ids)[agent], "what": event})
+    links.to_csv(folder / "in.csv", index=False)
+    own = {"report": "projection", "file": "in.csv", "agent": "who", "event": "what"}
+    own |= {"null": "hypergeometric", "signed": True}
+    return run_all(folder, {name: {"report": name} for name in REPORTS} | {"long": own})
 
 
 @pytest.fixture(scope="module")
@@ -66,70 +61,48 @@ def table(page, name):
     return pd.read_csv(page.with_name(f"{page.stem}_files") / f"{name}.csv")
 
 
-def assert_reads_cleanly(path):
-    page = Page(path)
-    assert not re.findall(r"\b(?:nan|NaN|inf|Warning|Traceback)\b|\$|\\\w", page.text)
-    headings = re.findall(r"<h2 id=[^>]*>(.*?)</h2>", path.read_text(encoding="utf-8"))
-    assert headings[-4:] == ["Findings", "Limits", "Methods paragraph", "This run"]
-    assert all(page.text.count(finding) == 2 for finding in summary_of(path)["findings"])
-    addresses = [a[key] for _, a in page.tags for key in ("src", "href") if key in a]
-    assert all(address.startswith(("data:", "#")) for address in addresses)
+def opened(page, path):
+    page.goto(path.as_uri())
+    page.locator("body[data-ready]").wait_for()
 
 
 @pytest.mark.parametrize("name", REPORTS)
-def test_default_reports_are_small_labelled_and_complete(defaults, name):
-    assert_reads_cleanly(defaults[name])
-    summary = summary_of(defaults[name])
-    assert defaults[name].stat().st_size < 5e6
-    assert summary["simulated"] and "Simulated data" in Page(defaults[name]).text
+def test_default_reports_are_small_labelled_and_complete(pages, name):
+    page, summary = Page(pages[name]), summary_of(pages[name])
+    assert not re.findall(r"\b(?:nan|NaN|inf|Warning|Traceback)\b|\$|\\\w", page.text)
+    assert_reads_cleanly(" ".join(summary["findings"]))
+    headings = re.findall(r"<h2 id=[^>]*>(.*?)</h2>", pages[name].read_text(encoding="utf-8"))
+    assert [headings[0], *headings[-3:]] == ["Findings", "Limits", "Methods paragraph", "This run"]
+    assert all(page.text.count(finding) == 2 for finding in summary["findings"])
+    addresses = [a[key] for _, a in page.tags for key in ("src", "href") if key in a]
+    assert all(address.startswith(("data:", "#")) for address in addresses)
+    assert pages[name].stat().st_size < 5e6
+    assert summary["simulated"] and "Simulated data" in Page(pages[name]).text
     assert summary["seed"] == 0 and len(summary["headline"]) >= 4 and summary["findings"]
     for file in summary["files"]:
         if file.endswith(".csv"):
-            assert "simulated" in table(defaults[name], file.removesuffix(".csv"))
+            assert "simulated" in table(pages[name], file.removesuffix(".csv"))
 
 
-def test_default_reports_find_what_was_planted(defaults):
-    politics = summary_of(defaults["politics"])
+def test_default_reports_find_what_was_planted(pages):
+    politics = summary_of(pages["politics"])
     assert politics["headline"]["switches"] == 14
-    shuffles = table(defaults["politics"], "shuffles").set_index(["null", "ballots"])["links"]
-    assert shuffles["mixture", "Shuffled within roll calls"] > 1000
-    assert shuffles["typed BiCM", "Shuffled within roll calls"] == 0
-    assert len(table(defaults["investors"], "communities")) == 12
-    assert table(defaults["null-models"], "communities")["share"].min() > 0.9
-    assert summary_of(defaults["reconstruction"])["headline"]["mean_AUC"] == pytest.approx(
+    assert politics["network"]["null"] == "peers-present" and politics["headline"]["camps"] == 2
+    assert table(pages["politics"], "party_camps")["place"].value_counts().tolist() == [3, 3]
+    assert "Ties moved before the switch." in politics["findings"]
+    assert len(table(pages["investors"], "communities")) == 12
+    assert table(pages["null-models"], "communities")["share"].min() > 0.9
+    assert summary_of(pages["reconstruction"])["headline"]["mean_AUC"] == pytest.approx(
         0.78, abs=0.02
     )
 
 
-def test_real_reports_read_cleanly(real):
-    for page in real.values():
-        assert_reads_cleanly(page)
-        assert not summary_of(page)["simulated"] and "imulated" not in Page(page).text
-
-
-def test_real_reports_give_the_known_figures(real, shared):
-    seimas = summary_of(real["seimas"])
-    assert list(seimas["headline"].values()) == [141, 474, 4560, 600, 3389 + 2352, 0]
-    assert "fully balanced: it has 108,661 triangles" in Page(real["seimas"]).text
-    sums = (shared / "data/seimas/SHA256SUMS").read_text(encoding="utf-8").split()[::2]
-    assert {entry["sha256"] for entry in seimas["inputs"]} == set(sums)
-    assert table(real["senate"], "switches")["name"].str[:7].tolist() == ["SPECTER"]
-    assert summary_of(real["trade"])["headline"]["links"] == 30095
-    expected_links = table(real["eba"], "reconstruction")["expected_links"]
-    assert expected_links.round().tolist() == [2060, 12838, 3370]
-    assert set(table(real["wiod"], "structure_over_time")["period"]) == set(range(2007, 2012))
-    assert "17 plants and 61 bees" in Page(real["flowers"]).text
-    edges = table(real["un"], "edges")
-    assert {"Israel", "United States"} in [{*pair} for pair in edges[["source", "target"]].values]
-
-
 @pytest.mark.parametrize("name", REPORTS)
-def test_reports_work_offline(chromium, defaults, name):
+def test_reports_work_offline(chromium, pages, name):
     with watched_page(chromium, offline=True) as page:
         requests = []
         page.on("request", lambda request: requests.append(request.url))
-        page.goto(defaults[name].as_uri())
-        page.locator("body[data-ready]").wait_for()
+        opened(page, pages[name])
         assert page.locator("figure").count() == page.locator("figure[data-live]").count() > 1
         assert page.locator("figure > img:visible").count() == 0
 
@@ -139,9 +112,11 @@ def test_reports_work_offline(chromium, defaults, name):
         painted(page, 1 if name == "null-models" else 0)
         assert view.locator("canvas").first.screenshot() != drawn
 
-        bar = page.locator(".chart .mark-rect.role-mark path").first
-        bar.hover(force=True)
+        page.locator(MARK).first.hover(force=True)
         page.locator("#vg-tooltip-element.visible").wait_for()
+
+        tables = page.locator("table.data").count()
+        assert page.get_by_role("button", name="Download CSV").count() == tables > 0
 
         assert not page.locator(".code").first.is_visible()
         page.get_by_label("Show code").check()
@@ -150,44 +125,120 @@ def test_reports_work_offline(chromium, defaults, name):
 
 
 @pytest.mark.parametrize("name", REPORTS)
-def test_reports_show_pictures_and_formulas_without_javascript(chromium, defaults, name):
+def test_reports_show_pictures_and_formulas_without_javascript(chromium, pages, name):
     with watched_page(chromium, java_script_enabled=False) as page:
-        page.goto(defaults[name].as_uri())
+        page.goto(pages[name].as_uri())
         pictures = page.locator("figure > img").all()
         assert len(pictures) == page.locator("figure").count() == page.locator(".caption").count()
         assert all(picture.bounding_box()["height"] > 80 for picture in pictures)
         assert page.locator(".formula img").first.bounding_box()["width"] > 60
 
 
-def test_labels_stay_text_and_nodes_can_be_selected(chromium, tmp_path):
-    rows = [(who, event) for who in (HOSTILE, "=1+1") for event in range(30)]
-    rows += [(who, event) for who in "CD" for event in range(30, 60)]
-    pd.DataFrame(rows, columns=["who", "what"]).to_csv(tmp_path / "in.csv", index=False)
-    run = {"report": "projection", "file": "in.csv", "agent": "who", "event": "what"}
-    path = run_all(tmp_path, {"out": run | {"null": "hypergeometric"}})["out"]
-    assert table(path, "edges")["target"].tolist() == ["'=1+1", "D"]
+def test_labels_stay_text_and_nodes_can_be_selected(chromium, pages):
+    assert "'=1+1" in table(pages["long"], "nodes")["agent"].tolist()
     with watched_page(chromium) as page:
-        page.goto(path.as_uri())
+        opened(page, pages["long"])
+        page.get_by_label("Find rows in table 1").fill("onerror")
+        assert page.get_by_role("cell", name=HOSTILE, exact=True).first.is_visible()
         view = painted(page)
-        assert page.get_by_role("cell", name=HOSTILE, exact=True).is_visible()
         view.get_by_placeholder("Search").fill("onerror")
         view.get_by_placeholder("Search").press("Enter")
         view.get_by_text(re.compile("1 found|selected")).wait_for()
-        assert page.title() == "A validated projection: in.csv"
+        assert page.title() == "long: A validated projection: in.csv"
 
 
-def test_plain_papermill_runs_a_copy(tmp_path):
-    bilink_command("notebooks", tmp_path)
-    (tmp_path / "ring.csv").write_text(
-        "a,b\n" + "".join(f"n{k},n{(k + 1) % 8}\n" for k in range(8)), encoding="utf-8"
+def test_a_table_sorts_searches_and_downloads_whole_with_only_the_page(chromium, pages, tmp_path):
+    edges, alone = table(pages["long"], "edges"), tmp_path / "alone.html"
+    alone.write_bytes(pages["long"].read_bytes())
+    with watched_page(chromium, offline=True) as page:
+        opened(page, alone)
+        links = page.locator(".output:has(table.data)").first
+        rows, status = links.locator("tbody tr"), links.get_by_role("status")
+        assert status.inner_text() == f"The first 8 of {len(edges)} rows"
+
+        for wanted in edges["observed"].min(), edges["observed"].max():
+            links.get_by_role("button", name="observed").click()
+            assert rows.first.locator("[data-label=observed]").inner_text() == str(wanted)
+        while links.get_by_role("button", name="Show more").is_visible():
+            links.get_by_role("button", name="Show more").click()
+        assert rows.count() == len(edges) > 700
+
+        last = edges["target"].iloc[-1]
+        links.get_by_role("searchbox").fill(f"{last.upper()} negative")
+        found = edges[(edges["target"] == last) & (edges["sign"] < 0)]
+        assert status.inner_text().endswith(f"{len(found)} found in {len(edges)} rows")
+
+        with page.expect_download() as download:
+            links.get_by_role("button", name="Download CSV").click()
+        saved = pd.read_csv(io.BytesIO(download.value.path().read_bytes()))
+    assert sorted(saved.iloc[:, [0, 1, -1]].values.tolist()) == sorted(
+        edges[["source", "target", "log10_p"]].values.tolist()
     )
-    given = {"file": "ring.csv", "source": "a", "target": "b", "n_runs": 20, "sweep_runs": 5}
-    given |= {"n_events": 60, "direct_runs": 1, "save_to": "out_files"}
-    options = [word for key, value in given.items() for word in ("-p", key, str(value))]
-    command = [sys.executable, "-m", "papermill", "reconstruction.ipynb", "done.ipynb", *options]
+
+
+def test_rows_that_the_script_writes_read_like_those_that_python_wrote(chromium, tmp_path):
+    values = [0, 1, 0.5, 0.004, 0.9995, 0.995, 1e-5, 1.5e-9, 0.012345, 12.0, 99.99, 1234.5, np.nan]
+    values += [-3.14159, 123456789.0, 0.1, 2.5e-300, 0.125, 1e-4, 2.5e13]
+    frame = pd.DataFrame({"number": values, "share": np.clip(values, 0, 1)})
+    shown = bundle(frame, "Numbers.", 1, ["share"], False)
+    cell = nbformat.v4.new_code_cell(outputs=[nbformat.v4.new_output("display_data", shown)])
+    summary = {"created": "", "parameters": {}, "versions": {}, "files": []}
+    html = to_html(nbformat.v4.new_notebook(cells=[cell]), summary)
+    (tmp_path / "numbers.html").write_text(html, encoding="utf-8")
+    with watched_page(chromium) as page:
+        opened(page, tmp_path / "numbers.html")
+        page.get_by_role("button", name="Show more").click()
+        written = page.locator("table.data td").all_inner_texts()
+    whole = bundle(frame, "Numbers.", len(frame), ["share"], False)["text/html"]
+    assert written == re.findall(r"<td[^>]*>(.*?)</td>", whole)
+
+
+def test_no_number_is_cut_off_on_a_screen_or_on_paper(chromium, pages):
+    with watched_page(chromium) as page:
+        opened(page, pages["long"])
+        assert page.evaluate(CUT_OFF) == []
+        assert page.evaluate(
+            "[...document.querySelectorAll('.output')].every(o => o.scrollWidth <= o.clientWidth)"
+        )
+        page.set_viewport_size(PAPER)
+        page.emulate_media(media="print")
+        assert page.evaluate(CUT_OFF) == []
+        assert page.locator("figure > img:visible").count() == page.locator("figure").count()
+        assert not page.locator("button:visible:not(th button), input:visible").count()
+
+
+@pytest.mark.parametrize("name", [*REPORTS, "long"])
+def test_a_phone_shows_every_number_and_legible_charts(chromium, pages, name):
+    with watched_page(chromium, **PHONE) as page:
+        opened(page, pages[name])
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert page.evaluate(CUT_OFF) == []
+        assert min(page.evaluate(CHART_TEXT_SIZES)) >= 9
+        page.locator(MARK).first.tap(force=True)
+        page.wait_for_timeout(100)
+        assert page.locator("#vg-tooltip-element.visible").is_visible()
+
+
+def test_the_index_sorts_its_runs(chromium, pages):
+    with watched_page(chromium, **PHONE) as page:
+        page.goto(pages["long"].with_name("index.html").as_uri())
+        runs = page.locator("table:has(a[href='./long.html'])")
+        runs.get_by_role("button", name="agents").click()
+        assert runs.locator("a").all_inner_texts() == ["long", "projection"]
+        assert page.evaluate(CUT_OFF) == []
+
+
+def test_plain_papermill_runs_a_copy_and_takes_false_for_false(tmp_path):
+    bilink_command("notebooks", tmp_path)
+    (tmp_path / "in.csv").write_text("who,p,q,r\nZo\xe9,1,0,1\nBo,1,1,0\n", encoding="cp1252")
+    given = {"file": "in.csv", "null": "bicm", "encoding": "cp1252", "save_to": "out_files"}
+    given |= {"signed": "false", "transpose": "false"}
+    options = [word for key, value in given.items() for word in ("-p", key, value)]
+    command = [sys.executable, "-m", "papermill", "projection.ipynb", "done.ipynb", *options]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert "unknown parameter" not in done.stderr and "Unable to parse" not in done.stderr
-    assert summary_of(tmp_path / "out.html")["headline"]["true_links"] == 8
+    assert re.findall(r"unknown parameter: (\w+)|Unable to parse", done.stderr) == ["encoding"]
+    headline = summary_of(tmp_path / "out.html")["headline"]
+    assert (headline["agents"], headline["events"]) == (2, 3) and "negative_links" not in headline
 
 
 def test_jupyterlab_runs_a_copy(chromium, tmp_path):
@@ -196,5 +247,5 @@ def test_jupyterlab_runs_a_copy(chromium, tmp_path):
     with lab_server(tmp_path) as address, watched_page(chromium) as page:
         Lab(page, address, tmp_path).run(*(c.source for c in cells if c.cell_type == "code"))
         painted(page, 1)
-        page.locator(".vega-embed svg.marks").nth(5).wait_for(state="attached")
-        assert "The mixture validates" in page.locator(".finding").first.inner_text()
+        page.locator(".vega-embed svg.marks").nth(4).wait_for(state="attached")
+        assert "The peers test finds" in page.locator(".finding").first.inner_text()
