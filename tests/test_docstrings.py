@@ -23,11 +23,10 @@ PUBLIC = {
 METHODS = {
     f"{path}.{name}": getattr(kind, name)
     for path, kind in PUBLIC.items()
-    if inspect.isclass(kind)
-    for name, member in inspect.getmembers_static(kind)
-    if isinstance(member, FunctionType | classmethod | staticmethod)
-    and member.__module__.startswith("bilink")
-    and not name.startswith("_")
+    for base in getattr(kind, "__mro__", ())
+    if base.__module__.startswith("bilink")
+    for name, member in vars(base).items()
+    if isinstance(member, FunctionType | classmethod | staticmethod) and not name.startswith("_")
 }
 
 
