@@ -9,10 +9,11 @@ SHARED = Path(os.environ.get("BILINK_SHARED", Path(__file__).parents[2] / "share
 DATA = SHARED / "data"
 sys.path.append(str(SHARED / "tools"))
 
+import dependent  # noqa: E402
 import scipy_baseline  # noqa: E402
 import workloads  # noqa: E402
 
-__all__ = ["DATA", "baseline_seconds", "best_time", "print_row", "workloads"]
+__all__ = ["DATA", "baseline_seconds", "best_time", "dependent", "print_row", "workloads"]
 
 
 def best_time(function, repeats=3, warm=True):
