@@ -6,7 +6,7 @@ from chambers import chamber, links
 from samples import YES_NO, typed
 
 import bilink
-from bilink import datasets, pair_tests, project
+from bilink import Bipartite, datasets, pair_tests, project
 
 RUNS = 20  # with a true rate of 5%, more than 3 of 20 happens 1.6% of the time
 
@@ -43,6 +43,16 @@ def test_traders_who_come_and_go_get_no_link(untyped):
         found.append(len(links(states.binary() if untyped else states, "peers", **signs)))
     assert np.count_nonzero(found) <= 3
     assert len(links(states.binary() if untyped else states, "hypergeometric", **signs)) > 3
+
+
+def test_traders_who_both_mostly_buy_match_by_chance_no_more_than_their_p_values_say():
+    rng, shape = np.random.default_rng(0), (600, 250)
+    buyers = np.arange(shape[0]) < 150
+    codes = np.where(buyers[:, None], 1, rng.integers(2, 5, shape)) * (rng.random(shape) < 0.08)
+    table = pair_tests(Bipartite.from_matrix(codes, "typed", absent=[0]), "peers", within=5)
+    p = table.to_frame().query("target < 150")["p_value"]
+    assert (p < 0.01).mean() < 0.01
+    assert (p < 0.001).mean() < 0.001
 
 
 def test_ties_beyond_party_are_found_and_no_others():

@@ -36,6 +36,11 @@ class Scaled:
         """By agent and block: the sum of squares, over the peers' mean."""
         self.unit = np.sqrt(residuals.plain_squares / np.where(own > 0, own, np.inf))
         """What turns an agent's residuals back into events."""
+        self.mix = np.ones((len(own), self.values.shape[2]))
+        """Each type's share of an agent's squares; even for votes, lest their wording matter."""
+        if not presence_is_given:
+            self.mix = np.einsum("itk,itk->ik", self.values, self.values)
+        self.mix /= self.mix.sum(axis=1, keepdims=True) + 1e-300
         presence = records.links_per_block() / np.diff(self.starts) if presence_is_given else 1.0
         self.loading = self.active * np.sqrt(np.maximum(presence, LEAST_PRESENCE))
         """By agent and block: how strongly an error in the group's mean enters the residuals."""
@@ -66,6 +71,14 @@ class Agreement:
         """Residuals as rows whose product with others' is the agreement."""
         turned = cells.reshape(-1, len(self.relation)) @ self.relation
         return turned.reshape(len(cells), math.prod(cells.shape[1:]))
+
+    def matches(self) -> Floats:
+        """Rows whose product with another agent's `mix` is how often their types match, over how
+        often the peers' do."""
+        mix = self.scaled.mix
+        wanted = mix @ np.abs(self.relation)
+        usual = self.scaled.active.sum(axis=1) @ mix
+        return np.asarray(wanted * usual.sum() / (wanted @ usual + 1e-300)[:, None])
 
     def _shifts(self, block: int, agents: Positions) -> Floats:
         scaled = self.scaled

@@ -29,6 +29,8 @@ class _Agents(NamedTuple):
     shift: Floats
     loading: Floats
     unit: Floats
+    mix: Floats
+    matches: Floats
     own_habits: Floats
     other_habits: Floats
 
@@ -65,6 +67,8 @@ class PeersTest(Test):
             agreement.shift,
             scaled.loading,
             scaled.unit,
+            scaled.mix,
+            agreement.matches(),
             *habit_covariances(scaled),
         )
         # Groups with no variance cannot be left out of the least: the second agent may be in one.
@@ -195,7 +199,13 @@ def _test(
         for k in range(agents.own_habits.shape[1]):
             habits += agents.own_habits[one, k] * agents.other_habits[other, k]
         wider = max(widening, 1 + n_shared * habits / max(variance, own_variance))
-        tail = _log_normal_tail(score / math.sqrt(wider))
+        # Two who mostly buy match more often than peers do, which multiplies the cumulants.
+        often = 0.0
+        for k in range(agents.mix.shape[1]):
+            often += agents.matches[one, k] * agents.mix[other, k]
+        often = max(often / wider, 1.0)
+        widened = score / math.sqrt(wider * often)
+        tail = _log_normal_tail(widened)
         if score > NORMAL_BELOW:
             sums[:] = 0.0
             for b in range(group.shape[1]):
@@ -204,8 +214,8 @@ def _test(
                     for node in range(2 * N_TILTS):
                         sums[node] += cumulants.table[cell, g, node]
             tail = max(
-                _log_saddlepoint_tail(gain, sums, cumulants.first_tilt[one], wider),
-                _log_normal_tail(MOST_GAIN * score / math.sqrt(wider)),
+                _log_saddlepoint_tail(gain / often, sums, cumulants.first_tilt[one], wider / often),
+                _log_normal_tail(MOST_GAIN * widened),
             )
         log_p = max(log_p, tail)
     return excess, log_p
