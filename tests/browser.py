@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import nbformat
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 TIMEOUT_SECONDS = 120
 LOCAL_SCHEMES = ("file", "data", "blob", "about")
@@ -21,6 +21,7 @@ LAB_SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "notebook-extension/tracker": {"windowingMode": "none"},
 }
+expect.set_options(timeout=60_000)
 EXECUTE = """async ([code, expression]) => {
     const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
     const request = { code, store_history: false, user_expressions: { value: expression } };
@@ -80,6 +81,16 @@ def lab_server(folder):
         path = folder / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(values), encoding="utf-8")
+    command = ["jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
+    command += ["--LabApp.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"]
+    with serving(folder, command, lambda: list(folder.glob("runtime/jpserver-*-open.html"))):
+        info = json.loads(next(folder.glob("runtime/jpserver-*.json")).read_text("utf-8"))
+        yield f"http://127.0.0.1:{info['port']}/lab?token={info['token']}"
+
+
+@contextmanager
+def serving(folder, command, is_ready):
+    """Run `python -m` with a command, with all its settings and files kept in `folder`."""
     folders = {
         "JUPYTER_CONFIG_DIR": "config",
         "JUPYTER_DATA_DIR": "data",
@@ -87,29 +98,32 @@ def lab_server(folder):
         "JUPYTERLAB_SETTINGS_DIR": "settings",
         "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
         "IPYTHONDIR": "ipython",
+        "XDG_CONFIG_HOME": "config",
+        "XDG_STATE_HOME": "state",
     }
     environment = {**os.environ, **{name: str(folder / part) for name, part in folders.items()}}
-    environment["JUPYTER_TOKEN"] = secrets.token_hex(16)
-    command = [
-        *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"),
-        *("--ip=127.0.0.1", "--port=0", "--LabApp.expose_app_in_browser=True"),
-        "--LabApp.extension_manager=readonly",
-    ]
-    log = folder / "lab.log"
+    environment |= {"JUPYTER_TOKEN": secrets.token_hex(16), "MARIMO_SERVER_SKIP_UPDATE_CHECK": "1"}
+    log = folder / "server.log"
     with log.open("wb") as output:
+        command = [sys.executable, "-u", "-m", *command]
         server = subprocess.Popen(
             command, cwd=folder, env=environment, stdout=output, stderr=output
         )
     try:
         deadline = time.monotonic() + TIMEOUT_SECONDS
-        while not list((folder / "runtime").glob("jpserver-*-open.html")):
+        while not is_ready():
             assert server.poll() is None and time.monotonic() < deadline, log.read_text("utf-8")
             time.sleep(0.1)
-        info = json.loads(next((folder / "runtime").glob("jpserver-*.json")).read_text("utf-8"))
-        yield f"http://127.0.0.1:{info['port']}/lab?token={info['token']}"
+        yield
     finally:
         server.terminate()
         server.wait(TIMEOUT_SECONDS)
+
+
+def write_notebook(path, *sources):
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    cells = [nbformat.v4.new_code_cell(source) for source in sources]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
 
 
 class Lab:
@@ -117,12 +131,17 @@ class Lab:
 
     _numbers = itertools.count()
 
-    def __init__(self, page, address, folder):
-        self.page = page
-        name = f"notebook-{next(self._numbers)}.ipynb"
-        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        nbformat.write(nbformat.v4.new_notebook(metadata={"kernelspec": kernel}), folder / name)
-        page.goto(address)
+    def __init__(self, page, address, folder, name=None):
+        """A `name` that was opened before finds its kernel still running."""
+        self.page, self.address = page, address
+        self.path = folder / (name or f"notebook-{next(self._numbers)}.ipynb")
+        write_notebook(self.path)
+        self.open()
+
+    def open(self):
+        """Load the page afresh, with the notebook as it was last saved."""
+        page, name = self.page, self.path.name
+        page.goto(f"{self.address}&reset")
         page.wait_for_function("window.jupyterapp")
         page.evaluate(
             """async (path) => {
@@ -174,6 +193,14 @@ class Lab:
         while not self.evaluate(f"bool({expression})"):
             assert time.monotonic() < deadline, f"still false: {expression}"
             self.page.wait_for_timeout(50)
+
+    def command(self, name):
+        self.page.evaluate("async name => void await jupyterapp.commands.execute(name)", name)
+
+    def outputs(self):
+        """Every output that saving the notebook would now store."""
+        cells = self.page.evaluate("jupyterapp.shell.currentWidget.model.toJSON().cells")
+        return [output for cell in cells for output in cell["outputs"]]
 
     def set_theme(self, shade):
         """Switch to the "Light" or the "Dark" theme."""

@@ -74,7 +74,7 @@ def test_names_stand_in_for_codes_and_the_summary_lists_the_blocs(column, tmp_pa
 def test_a_node_with_only_opponents_is_no_community_in_the_legend():
     net = bilink.project(bilink.Bipartite.from_matrix(countries()), "hypergeometric", signed=True)
     assert net.nodes.loc["G", ["degree", "community"]].tolist() == [6, 2]
-    assert NetworkView(net)._columns["community"].texts == ["0", "1", "none"]
+    assert NetworkView(net)._shown.columns["community"].texts == ["0", "1", "none"]
 
 
 @pytest.mark.parametrize("after", [[], ["-j", "1"]])

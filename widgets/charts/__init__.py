@@ -7,9 +7,9 @@ from bilink.widgets.charts.links import (
     comparison,
     components,
     group_links,
-    network,
     null_comparison,
 )
+from bilink.widgets.charts.networks import network
 from bilink.widgets.charts.pairs import (
     degrees,
     p_values,
@@ -26,7 +26,7 @@ from bilink.widgets.charts.recovery import (
     single_link_validated,
     sweep,
 )
-from bilink.widgets.charts.switching import switch_curves, watch_list
+from bilink.widgets.charts.switching import polarization, switch_curves, watch_list
 from bilink.widgets.charts.theme import offline
 
 __all__ = [
@@ -46,6 +46,7 @@ __all__ = [
     "p_values",
     "pair_distribution",
     "pair_table",
+    "polarization",
     "recovery_scores",
     "roc",
     "scatter",

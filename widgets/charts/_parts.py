@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import cycle
 from typing import Any, TypeAlias
 
 import altair as alt
@@ -12,9 +13,9 @@ from numpy.typing import ArrayLike
 
 from bilink._checks import TooLargeError, check_choice
 from bilink.widgets import palette
+from bilink.widgets._words import counted as counted
+from bilink.widgets._words import words as words
 from bilink.widgets.charts.theme import FAINT, offline
-from bilink.widgets.views._picture import NOT_XML
-from bilink.widgets.views._view import as_text
 
 Chart: TypeAlias = Any  # Altair's chart classes share no base that has their methods
 
@@ -29,11 +30,6 @@ _RESERVED = re.compile(
     r"if|constructor|to(Locale)?String|valueOf|hasOwnProperty|isPrototypeOf|propertyIsEnumerable"
     r"|__\w+__|image|title"
 )
-
-
-def words(value: object) -> str:
-    """A label as it is drawn."""
-    return "(none)" if pd.isna([value]).all() else NOT_XML.sub(" ", as_text(value))
 
 
 def caption(value: object) -> str:
@@ -95,8 +91,7 @@ def scale(values: Mapping[Any, Any]) -> alt.Scale:
 
 
 def colors_in_order(levels: Iterable[Hashable]) -> dict[Hashable, str]:
-    ordered = pd.Series(pd.Categorical([], list(dict.fromkeys(levels)), ordered=True))
-    return {level: color for level, (color, _) in palette.category_marks(ordered).items()}
+    return dict(zip(dict.fromkeys(levels), cycle(palette.CATEGORIES), strict=False))
 
 
 def series(levels: Iterable[Hashable], title: str | None = None, **legend: Any) -> dict[str, Any]:
@@ -207,15 +202,6 @@ def expect(result: object, kinds: type | tuple[type, ...], source: str) -> None:
     """Refuse the wrong kind of result, saying where the right kind comes from."""
     if not isinstance(result, kinds):
         raise TypeError(f"This chart draws {source}; got {type(result).__name__}.")
-
-
-def number(value: float) -> str:
-    """Four figures, or a whole number with separators."""
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def largest(values: "pd.Series[Any]", most: int) -> tuple["pd.Series[str]", Sequence[str]]:

@@ -7,8 +7,9 @@ import numpy as np
 import vl_convert
 from PIL import Image
 
-from bilink.widgets.views._network_picture import Lines, ink
+from bilink.widgets.views._network_picture import ink
 from bilink.widgets.views._picture import image_element
+from bilink.widgets.views._scene import Lines
 
 SCALE = 1.5
 
@@ -33,5 +34,5 @@ def _bitmap(bundle: re.Match[str]) -> str:
     dash = tuple(map(int, bundle["dash"].split(",")))
     pen = bundle["color"], dash, float(bundle["opacity"]), float(bundle["width"])
     image = Image.new("RGBA", (round(width * SCALE), round(height * SCALE)), bundle["color"])
-    image.putalpha(ink(Lines((points - corner).reshape(-1, 4), *pen), image.size, SCALE))
+    image.putalpha(ink(Lines(points - corner, *pen), image.size, SCALE))
     return image_element(image, (corner[0], corner[1], width, height), effort=0)

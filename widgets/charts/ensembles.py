@@ -8,6 +8,7 @@ import bilink
 from bilink._checks import check_choice
 from bilink.data.provenance import is_simulated
 from bilink.widgets import palette
+from bilink.widgets._words import number
 from bilink.widgets.charts._parts import (
     Chart,
     caption,
@@ -17,7 +18,6 @@ from bilink.widgets.charts._parts import (
     finish,
     guide,
     histogram,
-    number,
     panel,
 )
 from bilink.widgets.charts.frames import lines, scatter
@@ -27,11 +27,23 @@ STATISTIC_NAMES = {"nodf": "NODF", "v_motifs": "V-motifs", "lambda_motifs": "\u0
 
 
 def model_fit(model: bilink.Model, *, total: str = "degree", title: str = "") -> Chart:
-    """Each node's "degree" or "strength" against what the model expects of it.
+    """Draw each node's observed total against what a model expects of it.
 
-    Points lie on the diagonal where the model keeps that total.
+    Parameters
+    ----------
+    model : Model
+        Points lie on the diagonal where it keeps the total.
+    total : {"degree", "strength"}
+    title : str
 
-    >>> chart = model_fit(bilink.fit(bilink.datasets.davis(), "bipcm"))
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> model_fit(bilink.fit(bilink.datasets.davis(), "bipcm")).title["text"]
+    'What bipcm expects'
     """
     expect(model, bilink.Model, "a Model, from bilink.fit")
     if model.data is None:
@@ -54,26 +66,53 @@ def model_fit(model: bilink.Model, *, total: str = "degree", title: str = "") ->
 
 
 def ensemble(result: bilink.Ensemble, *, title: str = "") -> Chart:
-    """A statistic's values in samples of a model, with its observed value.
+    """Draw a statistic's values in samples of a model, with its observed value.
 
-    >>> chart = ensemble(bilink.nestedness(bilink.fit(bilink.datasets.davis(), "bicm"), draws=50))
+    Parameters
+    ----------
+    result : Ensemble
+        From `bilink.ensemble` or `bilink.nestedness`.
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> model = bilink.fit(bilink.datasets.davis(), "fixed-degrees")
+    >>> ensemble(bilink.nestedness(model, draws=50)).title["text"]
+    'NODF against fixed-degrees'
     """
     expect(result, bilink.Ensemble, "an Ensemble, from bilink.ensemble or bilink.nestedness")
     chart = columns(histogram(result.values), caption(result.statistic), "Samples", palette.NEUTRAL)
     note = f"{counted(len(result.values), 'sample')}, mean {number(result.expected)}"
     if not np.isnan(result.observed):
         chart += guide("x", result.observed, f"observed {number(result.observed)}", dashed=False)
-        note += f"; z = {result.z_score:.2f}" * (not np.isnan(result.z_score))
+        note += f"; z = {result.z_score:.2f}" * (not (np.isnan(result.z_score) or result.biased))
     title = title or f"{result.statistic} against {result.model}"
     sized = chart.properties(width=330, height=200)
     return finish(sized, title, note, simulated=result.simulated)
 
 
 def z_scores(frame: pd.DataFrame, *, title: str = "Structure against the null model") -> Chart:
-    """Each statistic's z-score by period, from `structure_over_time`; the band is from -2 to 2.
+    """Draw each statistic's z-score by period, over a band from -2 to 2.
 
+    Parameters
+    ----------
+    frame : pandas.DataFrame
+        From `bilink.structure_over_time`.
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
     >>> periods = {2001: bilink.datasets.davis(), 2002: bilink.datasets.davis().T}
-    >>> chart = z_scores(bilink.structure_over_time(periods, draws=20))
+    >>> z_scores(bilink.structure_over_time(periods, draws=20)).title["subtitle"]
+    ['Shaded: within two standard deviations']
     """
     expect(frame, pd.DataFrame, "the frame from bilink.structure_over_time")
     if not {"period", "statistic", "z_score"} <= {*frame.columns}:

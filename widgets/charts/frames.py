@@ -37,9 +37,25 @@ def bars(
     title: str = "",
     simulated: bool = False,
 ) -> Chart:
-    """A labelled bar for each row, in the frame's order; rows that share a label need `color`.
+    """Draw a labelled bar for each row, in the frame's order.
 
-    >>> chart = bars(pd.DataFrame({"null": ["bicm", "birg"], "links": [12, 80]}), "null", "links")
+    Parameters
+    ----------
+    frame : pandas.DataFrame
+    label, value, color : str
+        Columns. Rows that share a label need `color`.
+    title : str
+    simulated : bool
+        Whether to say that the data are simulated, if the frame itself does not.
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> bars(pd.DataFrame({"null": ["bicm", "birg"], "links": [12, 80]}), "null", "links").height
+    48
     """
     rows = _rows(frame, color, label=label, value=value)
     simulated |= is_simulated(frame)
@@ -86,9 +102,30 @@ def lines(
     title: str = "",
     simulated: bool = False,
 ) -> Chart:
-    """A line for each value of `color`, and a level line at `rule`. `x` may be dates or labels.
+    """Draw a line for each value of `color`.
 
-    >>> chart = lines(pd.DataFrame({"year": [1995, 1996], "z": [1.5, 2.5]}), "year", "z", rule=2)
+    Parameters
+    ----------
+    frame : pandas.DataFrame
+    x, y, color : str
+        Columns. `x` may hold numbers, dates, or labels, which keep the frame's order.
+    log_x, log_y : bool
+        Whether an axis is logarithmic.
+    rule : float, optional
+        The height of a level line.
+    title : str
+    simulated : bool
+        Whether to say that the data are simulated, if the frame itself does not.
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"year": [1995, 1996], "z": [0, 2.5]})
+    >>> lines(frame, "year", "z", log_y=True).title["text"]
+    ['1 at or below zero not shown']
     """
     rows = _rows(frame, color, x=x, y=y)
     rows["y"] = _numbers(rows["y"], y)
@@ -101,7 +138,9 @@ def lines(
     legend = None if color is None else caption(color)
     points = base.mark_circle(size=30, opacity=float(len(rows) <= 40 * rows["series"].nunique()))
     tooltip = tips(label=caption(x), y=caption(y)) + (tips(series=legend) if legend else [])
-    chart = base.mark_line().encode(**series(rows["series"], legend))
+    # JupyterLab's Vega-Lite would join labels alphabetically, whatever their order on the axis.
+    order = {"order": "place:Q"} if "place" in rows else {}
+    chart = base.mark_line().encode(**order, **series(rows["series"], legend))
     chart += tinted(points, rows["series"]).encode(tooltip=tooltip)
     if rule is not None:
         chart += guide("y", rule)
@@ -119,9 +158,28 @@ def scatter(
     title: str = "",
     simulated: bool = False,
 ) -> Chart:
-    """A point for each row, named by the index; `diagonal` adds the line on which y equals x.
+    """Draw a point for each row, named by the index.
 
-    >>> chart = scatter(pd.DataFrame({"true": [1, 9], "fit": [2, 8]}), "true", "fit", diagonal=True)
+    Parameters
+    ----------
+    frame : pandas.DataFrame
+    x, y, color : str
+        Columns.
+    log, diagonal : bool
+        Whether both axes are logarithmic, and whether to add the line on which y equals x.
+    title : str
+    simulated : bool
+        Whether to say that the data are simulated, if the frame itself does not.
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"true": [1, 9], "fit": [2, 0]})
+    >>> scatter(frame, "true", "fit", log=True).title["text"]
+    ['1 at or below zero not shown']
     """
     rows = _rows(frame, color, x=x, y=y).assign(label=texts(frame.index))
     rows["x"], rows["y"] = _numbers(rows["x"], x), _numbers(rows["y"], y)
@@ -184,6 +242,7 @@ def _horizontal(rows: pd.DataFrame, title: str, log: bool) -> Any:
         return alt.X("x:T", title=title, axis=alt.Axis(tickCount=6))
     if not pd.api.types.is_numeric_dtype(rows["x"]):
         rows["x"] = rows["label"]
+        rows["place"] = pd.factorize(rows["x"])[0]
         order = alt.Scale(domain=list(rows["x"].unique()))
         axis = alt.Axis(labelAngle=0, labelOverlap=True, labelSeparation=8)
         return alt.X("x:O", title=title, scale=order, axis=axis)

@@ -1,4 +1,4 @@
-"""Charts of validated networks: the paper's Figures 4, 6 and 7, and their make-up."""
+"""Charts of what a validated network is made of, and of how two differ."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
@@ -8,13 +8,10 @@ import numpy as np
 import pandas as pd
 
 import bilink
-from bilink.data.attributes import known_names
 from bilink.widgets import palette
 from bilink.widgets.charts._parts import (
     DASHES,
     SIGN_COLORS,
-    SIGN_NAMES,
-    SOLID,
     Chart,
     caption,
     column,
@@ -34,171 +31,54 @@ from bilink.widgets.charts._parts import (
     words,
 )
 from bilink.widgets.charts.theme import INK
-from bilink.widgets.views._graph import read_graph
-from bilink.widgets.views.layout import Positions, arrange, as_given
 
-MOST_LINKS = 25_000
 MOST_GROUPS = 16
 ALPHAS = (1e-10, 1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1)
-_SHARED_AND_UNIQUE = [palette.NEUTRAL, palette.CATEGORIES[2], palette.CATEGORIES[1]]
+_SHARED_AND_UNIQUE = [palette.NEUTRAL, *palette.PAIRS[:2]]
 _A_NETWORK = "a Network, from bilink.project"
 
 
-def network(
-    net: Any,
-    *,
-    color: Hashable = None,
-    size: Hashable = None,
-    colors: Mapping[Hashable, str] | None = None,
-    positions: Positions | None = None,
-    seed: int = 0,
-    title: str = "Validated network",
-) -> Chart:
-    """A `Network` or a networkx graph, as in the paper's Figures 4 and 7.
-
-    `color` and `size` name node columns, and `colors` maps values to "#rrggbb". `positions` are
-    those of a `NetworkView`. Nodes with no link are counted, and drawn only if no node has one.
-
-    >>> chart = network(bilink.datasets.karate(), color="club")
-    """
-    graph = read_graph(net)
-    if graph.nodes.empty:
-        return notice("No nodes", title, graph.simulated)
-    shown = graph.linked if graph.linked.any() else ~graph.linked
-    xy = arrange(graph, seed) if positions is None else as_given(graph, positions)
-    xy = xy - xy[shown].min(axis=0)
-    xy = np.round(xy / (max(xy[shown].max(axis=0) / (560, 420)) or 1), 1)
-    width, height = xy[shown].max(axis=0) + 24
-    axes = (
-        alt.X("x:Q", axis=None, scale=alt.Scale(domain=[-12, width - 12], nice=False)),
-        alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[-12, height - 12], nice=False)),
-    )
-    nodes = _nodes(graph.nodes, xy, shown, color, size, colors or {}).encode(*axes)
-    links = _links(xy[graph.pairs[:MOST_LINKS]], graph.sign[:MOST_LINKS]).encode(*axes)
-    n_negative = int((graph.sign < 0).sum())
-    signs = f"{len(graph.sign) - n_negative:,} positive and {n_negative:,} negative links"
-    return finish(
-        (links + nodes).properties(width=width, height=height),
-        title,
-        f"{counted(int(shown.sum()), 'node')}, "
-        + (signs if n_negative else counted(len(graph.sign), "link"))
-        + f"; {(~shown).sum():,} unlinked not drawn" * (not shown.all()),
-        f"Only the {MOST_LINKS:,} most significant links are drawn"
-        * (len(graph.sign) > MOST_LINKS),
-        simulated=graph.simulated,
-    )
-
-
-def _links(ends: Any, sign: Any) -> Chart:
-    # A row per sign, holding arrays, is a third of the size of a row per link.
-    fields = ["x", "y", "x2", "y2"]
-    rows = [
-        {"series": SIGN_NAMES[value]}
-        | dict(zip(fields, ends[sign == value].reshape(-1, 4).T.tolist(), strict=True))
-        for value in (-1, 1)
-    ]
-    dashes = {"positive": SOLID, "negative": list(palette.NEGATIVE_DASH)}
-    colors = SIGN_COLORS if (sign < 0).any() else {"positive": palette.NEUTRAL}
-    stagger = {"expr": "(37 * (datum.x + datum.y2)) % 7"}  # or dashes form rings around each node
-    # Plain opacity would give each link a layer of its own, and the PNG would take seconds.
-    opacity = float(np.clip(9 / np.sqrt(len(sign) + 1), 0.08, 0.8))
-    return (
-        alt.Chart({"values": rows})
-        .transform_flatten([*fields])
-        .mark_rule(
-            strokeOpacity=opacity,
-            strokeDashOffset=stagger,
-            strokeWidth=1 if len(sign) < 500 else 0.6,
-            aria=False,
-        )
-        .encode(x2="x2:Q", y2="y2:Q", **line_styles(colors, dashes, "Link"))
-    )
-
-
-def _nodes(
-    nodes: pd.DataFrame, xy: Any, shown: Any, color: Hashable, size: Hashable, colors: Any
-) -> Chart:
-    if size is None:
-        size = "positive_degree" if "positive_degree" in nodes else "degree"
-    sizes = column(nodes, size, "size")
-    if not pd.api.types.is_numeric_dtype(sizes):
-        raise TypeError(f"size must name a column of numbers; {size!r} is not one.")
-    rows = {"x": xy[:, 0], "y": xy[:, 1], "size": sizes.fillna(0).to_numpy(float)}
-    names = known_names(nodes)
-    rows["label"] = texts([names.get(label, label) for label in nodes.index])
-    area = float(np.clip(20_000 / shown.sum(), 24, 240))
-    encodings: dict[str, Any] = {
-        "size": alt.Size(
-            "size:Q",
-            scale=alt.Scale(range=[area / 6, area]),
-            legend=alt.Legend(
-                title=caption(size).replace("_", " "), tickCount=3, symbolFillColor=palette.NEUTRAL
-            ),
-        ),
-        "tooltip": tips(label="Node", size=words(size)),
-    }
-    if color is not None:
-        values = column(nodes, color, "color")
-        if pd.api.types.is_float_dtype(values) and values.nunique() > len(palette.CATEGORIES):
-            rows["value"] = values.to_numpy(float)
-            ramp = alt.Scale(range=list(palette.SEQUENTIAL))
-            encodings["fill"] = alt.Fill("value:Q", scale=ramp, title=caption(color))
-            encodings["tooltip"] += tips(value=words(color))
-        else:
-            labels, fills, shapes = _group_marks(values, colors, 24, shown)
-            rows["group_label"] = labels.to_numpy()
-            encodings["fill"] = alt.Fill("group_label:N", scale=fills, title=caption(color))
-            encodings["shape"] = alt.Shape("group_label:N", scale=shapes, title=caption(color))
-            encodings["tooltip"] += tips(group_label=words(color))
-    points = table(pd.DataFrame(rows)[shown]).mark_point(
-        fill=palette.POSITIVE, stroke="white", strokeWidth=0.5, opacity=1
-    )
-    return points.encode(**encodings)
-
-
-def _group_marks(
-    values: "pd.Series[Any]", colors: Mapping[Hashable, str], most: int, shown: Any
-) -> tuple["pd.Series[str]", alt.Scale, alt.Scale]:
-    """Each node's group, with the colours and shapes that `NetworkView` gives those shown."""
-    labels, levels = largest(values, most)
-    usual = {
-        words(level): (colors.get(level, color), shape)
-        for level, (color, shape) in palette.category_marks(values).items()
-    }
-    present = set(labels[shown])
-    marks = {k: usual.get(k, (palette.NEUTRAL, "circle")) for k in levels if k in present}
-    fills, shapes = ({level: mark[part] for level, mark in marks.items()} for part in (0, 1))
-    return labels, scale(fills), scale(shapes)
-
-
 def group_links(net: bilink.Network, by: Hashable, *, title: str = "") -> Chart:
-    """The share of the possible links that exist, within and between the groups of a node column.
+    """Draw the share of pairs that are linked, within and between groups.
 
+    Parameters
+    ----------
+    net : Network
+    by : str
+        A node column. Past 16 groups, the smallest are merged.
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
     >>> net = bilink.project(bilink.datasets.davis(), "hypergeometric", correction="none")
-    >>> chart = group_links(net, "component")
+    >>> group_links(net, "component").title["subtitle"]
+    ['Per cent of pairs linked']
     """
     expect(net, bilink.Network, _A_NETWORK)
     title = title or f"Links within and between groups, by {words(by)}"
     labels, levels = largest(column(net.nodes, by, "by"), MOST_GROUPS)
-    if not levels:
-        return notice("No nodes", title, net.simulated)
-    group, edges, n = pd.Index(levels).get_indexer(pd.Index(labels)), net.edges, len(levels)
-    ends = [group[net.agents.get_indexer(pd.Index(edges[end]))] for end in ("source", "target")]
-    cell = np.maximum(*ends) * n + np.minimum(*ends)
-    row, col = np.tril_indices(n)
-    sizes = np.bincount(group, minlength=n)
-    pairs = np.where(row == col, sizes[row] * (sizes[row] - 1) // 2, sizes[row] * sizes[col])
-    names, order, panels = np.array(levels, object), alt.Scale(domain=levels), []
-    for sign in (1, -1) if (edges["sign"] < 0).any() else (1,):
-        links = np.bincount(cell[edges["sign"] == sign], minlength=n * n)[row * n + col]
-        cells = pd.DataFrame({"label": names[row], "other_label": names[col], "links": links})
-        cells = cells.assign(pairs=pairs, share=links / np.maximum(pairs, 1))[pairs > 0]
+    counts = bilink.group_links(net, labels).query("pairs > 0")
+    if counts.empty:
+        return notice("No pairs", title, net.simulated)
+    levels = list(dict.fromkeys([*counts["group"], *counts["other"]]))
+    # The order in which groups first appear may differ from that within a pair.
+    ends = counts[["group", "other"]].map(levels.index).to_numpy()
+    ends = np.array(levels, object)[ends if net.directed else np.sort(ends)[:, ::-1]]
+    order, n, panels = alt.Scale(domain=levels), len(levels), []
+    for sign in ("positive", "negative")[: 1 + counts["negative"].any()]:
+        links, pairs = counts[sign], counts["pairs"]
+        cells = {"label": ends[:, 0], "other_label": ends[:, 1], "links": links, "pairs": pairs}
+        cells["share"] = links / pairs
         axis = alt.Axis(labelAngle=-40, labelLimit=120)
         base = table(cells).encode(
             x=alt.X("other_label:N", scale=order, title=None, axis=axis),
             y=alt.Y("label:N", scale=order, title=None, axis=alt.Axis(labelLimit=120)),
         )
-        tiles = base.mark_rect(color=SIGN_COLORS[SIGN_NAMES[sign]]).encode(
+        tiles = base.mark_rect(color=SIGN_COLORS[sign]).encode(
             opacity=alt.Opacity(
                 "share:Q", scale=alt.Scale(domain=[0, 1], range=[0.06, 0.8]), legend=None
             ),
@@ -210,7 +90,7 @@ def group_links(net: bilink.Network, by: Hashable, *, title: str = "") -> Chart:
         )
         chart = tiles + shares.mark_text(aria=False).encode(text="text:N")
         side = n * int(np.clip(300 // n, 22, 44))
-        heading = f"{SIGN_NAMES[sign].capitalize()} links ({links.sum():,})"
+        heading = f"{sign.capitalize()} links ({links.sum():,})"
         panels.append(panel(chart.properties(width=side, height=side), heading))
     return finish(alt.hconcat(*panels), title, "Per cent of pairs linked", simulated=net.simulated)
 
@@ -223,10 +103,26 @@ def components(
     most: int = 15,
     title: str = "",
 ) -> Chart:
-    """The sizes of the largest components (or `of="community"`), split by a node column.
+    """Draw the sizes and the make-up of the largest components.
 
+    Parameters
+    ----------
+    net : Network
+    by, of : str
+        Node columns: what splits each bar, and what makes a bar, such as "community".
+    most : int
+        How many bars to draw.
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
     >>> net = bilink.project(bilink.datasets.davis(), "hypergeometric", correction="none")
-    >>> chart = components(net)
+    >>> components(net).title["text"]
+    'Nodes in each component'
     """
     expect(net, bilink.Network, _A_NETWORK)
     title, nodes = title or f"Nodes in each {words(of)}", net.nodes
@@ -236,7 +132,9 @@ def components(
         return notice("No links", title, net.simulated)
     shown = parts.isin(sizes.index[:most])
     values = pd.Series("all", nodes.index) if by is None else column(nodes, by, "by")
-    labels, fills, _ = _group_marks(values, {}, len(palette.CATEGORIES), shown)
+    labels, levels = largest(values, len(palette.GROUPS))
+    usual = {words(level): color for level, (color, _) in palette.category_marks(values).items()}
+    fills = scale({k: usual.get(k, palette.NEUTRAL) for k in levels if k in set(labels[shown])})
     rows = pd.DataFrame({"label": texts(parts[shown]), "series": labels[shown].to_numpy()})
     rows = rows.value_counts().reset_index(name="count")
     rows["order"] = rows["series"].map(list(fills["domain"]).index)
@@ -254,9 +152,21 @@ def components(
 
 
 def balance(net: bilink.Network, *, title: str = "Structural balance") -> Chart:
-    """Triangles by their signs; those with one or three negative links are unstable.
+    """Draw the triangles by their signs; those with one or three negative links are unstable.
 
-    >>> chart = balance(bilink.project(bilink.datasets.davis(), "hypergeometric", signed=True))
+    Parameters
+    ----------
+    net : Network
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> balance(bilink.project(bilink.datasets.davis(), "birg", signed=True)).title["subtitle"]
+    ['0 triangles, 0 unstable']
     """
     expect(net, bilink.Network, _A_NETWORK)
     triads = net.balance()
@@ -277,10 +187,24 @@ def comparison(
     names: Sequence[str] = ("first", "second"),
     title: str = "Links of two networks",
 ) -> Chart:
-    """How many links two networks share, and how many each has alone.
+    """Draw how many links two networks share, and how many each has alone.
 
-    >>> nets = [bilink.project(bilink.datasets.davis(), null) for null in ("birg", "bicm")]
-    >>> chart = comparison(nets[0].compare(nets[1]), names=["birg", "bicm"])
+    Parameters
+    ----------
+    compared : Comparison
+        From `net.compare(other)`.
+    names : pair of str
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> net = bilink.project(bilink.datasets.davis(), "hypergeometric", correction="none")
+    >>> comparison(net.compare(net), names=["one", "the same"]).title["subtitle"]
+    ['Jaccard index 1.00']
     """
     expect(compared, bilink.Comparison, "a Comparison, from net.compare(other)")
     counts = _shared_and_unique(compared, names)
@@ -317,12 +241,26 @@ def null_comparison(
     correction: str = "bonferroni",
     title: str = "Links validated by two nulls",
 ) -> Chart:
-    """Shared and unique links, and their Jaccard index, over alpha: the paper's Figure 6.
+    """Draw shared and unique links, and their Jaccard index, over alpha: the paper's Figure 6.
 
-    `tests` names two results of `pair_tests`, or two functions from alpha to a `Network`.
+    Parameters
+    ----------
+    tests : dict
+        By name, two results of `bilink.pair_tests`, or two functions from alpha to a `Network`.
+    alphas : list of float
+    correction : str
+        A key of `bilink.CORRECTIONS`.
+    title : str
 
-    >>> data = bilink.datasets.davis()
-    >>> chart = null_comparison({null: bilink.pair_tests(data, null) for null in ("birg", "bicm")})
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> tests = {n: bilink.pair_tests(bilink.datasets.davis(), n) for n in ("birg", "bicm")}
+    >>> null_comparison(tests).title["subtitle"]
+    ['Bonferroni correction']
     """
     expect(tests, Mapping, "a dict of two named results of bilink.pair_tests")
     if len(tests) != 2 or not len(alphas):

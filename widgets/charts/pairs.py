@@ -9,6 +9,7 @@ import pandas as pd
 import bilink
 from bilink.models import totals
 from bilink.widgets import palette
+from bilink.widgets._words import p_text
 from bilink.widgets.charts._parts import (
     SIGN_COLORS,
     SIGN_NAMES,
@@ -40,9 +41,21 @@ _DETAIL = "a PairDetail, from bilink.pair_detail"
 
 
 def degrees(data: bilink.Bipartite, *, title: str = "Activity") -> Chart:
-    """How many links each agent has, and each event.
+    """Draw how many links each agent has, and each event.
 
-    >>> chart = degrees(bilink.datasets.davis())
+    Parameters
+    ----------
+    data : Bipartite
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> degrees(bilink.datasets.davis()).title["subtitle"]
+    ['18 agents, 14 events, 89 links']
     """
     expect(data, bilink.Bipartite, _DATA)
     layers = dict(zip(("agent", "event"), totals.degrees(data.matrix), strict=True))
@@ -56,9 +69,23 @@ def degrees(data: bilink.Bipartite, *, title: str = "Activity") -> Chart:
 
 
 def type_shares(data: bilink.Bipartite, by: Hashable = None, *, title: str = "Link types") -> Chart:
-    """Each type's share of the links, overall or for the groups of an agent attribute.
+    """Draw each type's share of the links.
 
-    >>> chart = type_shares(bilink.datasets.parliament().data, by="party")
+    Parameters
+    ----------
+    data : Bipartite
+    by : str, optional
+        An attribute of the agents, for whose groups to draw a bar each.
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> type_shares(bilink.datasets.parliament().data, by="party").title["subtitle"]
+    ['Simulated data']
     """
     expect(data, bilink.Bipartite, _DATA)
     if data.kind != "typed":
@@ -84,9 +111,21 @@ def type_shares(data: bilink.Bipartite, by: Hashable = None, *, title: str = "Li
 
 
 def p_values(tests: bilink.PairTests, *, title: str = "p-values of all pairs") -> Chart:
-    """How many tests reach each p-value, against the most that chance alone gives on average.
+    """Draw how many tests reach each p-value, against the most that chance gives on average.
 
-    >>> chart = p_values(bilink.pair_tests(bilink.datasets.davis(), "birg", signed=True))
+    Parameters
+    ----------
+    tests : PairTests
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> p_values(bilink.pair_tests(bilink.datasets.davis(), "birg")).title["subtitle"]
+    ['153 tests']
     """
     expect(tests, bilink.PairTests, "the result of bilink.pair_tests")
     n_pairs = tests.log10_p.shape[1]
@@ -123,10 +162,23 @@ def p_values(tests: bilink.PairTests, *, title: str = "p-values of all pairs") -
 
 
 def pair_table(detail: bilink.PairDetail, *, title: str = "Events by what each did") -> Chart:
-    """A pair's contingency table, with the cells in which they agree coloured.
+    """Draw a pair's contingency table, with the cells in which they agree coloured.
 
+    Parameters
+    ----------
+    detail : PairDetail
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
     >>> data = bilink.Bipartite.from_matrix([[1, 1, 0, 0], [1, 1, 1, 0]])
-    >>> chart = pair_table(bilink.pair_detail(data, 0, 1, "hypergeometric"))
+    >>> detail = bilink.pair_detail(data, 0, 1, "hypergeometric")
+    >>> pair_table(detail).title["text"]
+    'Events by what each did'
     """
     expect(detail, bilink.PairDetail, _DETAIL)
     counts, labels = detail.table.to_numpy(), texts(detail.table.index)
@@ -157,10 +209,23 @@ def pair_table(detail: bilink.PairDetail, *, title: str = "Events by what each d
 def pair_distribution(
     detail: bilink.PairDetail, *, title: str = "What chance alone would give"
 ) -> Chart:
-    """The null distribution of each of a pair's counts, with the observed count and its tail.
+    """Draw the null distribution of each of a pair's counts, with the count seen and its tail.
 
+    Parameters
+    ----------
+    detail : PairDetail
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
     >>> data = bilink.Bipartite.from_matrix([[1, 1, 0, 0], [1, 1, 1, 0]])
-    >>> chart = pair_distribution(bilink.pair_detail(data, 0, 1, "hypergeometric"))
+    >>> detail = bilink.pair_detail(data, 0, 1, "hypergeometric")
+    >>> pair_distribution(detail).title["subtitle"]
+    ['Coloured bars add up to the p-value']
     """
     expect(detail, bilink.PairDetail, _DETAIL)
     if detail.distribution.empty:
@@ -211,15 +276,3 @@ def _tail(law: pd.DataFrame, observed: int, lower: bool, x_title: str, color: st
     )
     seen = guide("x", observed, f"observed {observed:,.0f}", dashed=False)
     return (marks + seen).properties(width=240, height=150)
-
-
-def p_text(log10_p: float) -> str:
-    """A p-value to two figures, also where it is too small for a float.
-
-    >>> p_text(-2.4453), p_text(-810.5742)
-    ('0.0036', '2.7e-811')
-    """
-    if log10_p >= -4:
-        return f"{10**log10_p:.2g}"
-    mantissa, carry = f"{10 ** (log10_p % 1):.1e}".split("e")
-    return f"{mantissa}e{int(log10_p // 1) + int(carry)}"

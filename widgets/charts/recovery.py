@@ -47,9 +47,21 @@ _RECOVERY = "the result of bilink.score_recovery or bilink.recovery_study"
 
 
 def single_link(study: "bilink.SingleLinkStudy", *, title: str = "Validating one link") -> Chart:
-    """The three panels of the paper's Figure 3.
+    """Draw the three panels of the paper's Figure 3.
 
-    >>> chart = single_link(bilink.single_link_study(n_events=6))
+    Parameters
+    ----------
+    study : SingleLinkStudy
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> len(single_link(bilink.single_link_study(n_events=6)).vconcat)
+    2
     """
     expect(study, bilink.SingleLinkStudy, _SINGLE_LINK)
     grids = alt.hconcat(
@@ -63,9 +75,23 @@ def single_link(study: "bilink.SingleLinkStudy", *, title: str = "Validating one
 def single_link_grid(
     study: "bilink.SingleLinkStudy", value: str = "mean_p_value", *, title: str = ""
 ) -> Chart:
-    """A column of `study.grid` by overlap and concentration: Figure 3a or 3b.
+    """Draw a value by overlap and concentration: the paper's Figure 3a or 3b.
 
-    >>> chart = single_link_grid(bilink.single_link_study(n_events=6), "share_below_min")
+    Parameters
+    ----------
+    study : SingleLinkStudy
+    value : str
+        A column of `study.grid`.
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> single_link_grid(bilink.single_link_study(n_events=6), "share_below_min").title["text"]
+    'Share below the per-type minimum'
     """
     expect(study, bilink.SingleLinkStudy, _SINGLE_LINK)
     check_choice("value", value, _GRID_VALUES)
@@ -75,9 +101,21 @@ def single_link_grid(
 def single_link_validated(
     study: "bilink.SingleLinkStudy", *, title: str = "Configurations validated"
 ) -> Chart:
-    """The share of configurations that each null validates, over alpha: Figure 3c.
+    """Draw the share of configurations that each null validates, over alpha: Figure 3c.
 
-    >>> chart = single_link_validated(bilink.single_link_study(n_events=6))
+    Parameters
+    ----------
+    study : SingleLinkStudy
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> single_link_validated(bilink.single_link_study(n_events=6)).title["text"]
+    'Configurations validated'
     """
     expect(study, bilink.SingleLinkStudy, _SINGLE_LINK)
     return finish(_validated(study), title)
@@ -136,9 +174,24 @@ def roc(
     alpha: float | None = None,
     title: str = "Recovery of the true links",
 ) -> Chart:
-    """The ROC curve of one recovery, with a dot at `alpha`, or each null's mean curve in a study.
+    """Draw the ROC curve of one recovery, or each null's mean curve in a study.
 
-    >>> chart = roc(bilink.recovery_study(bilink.datasets.karate(), n_runs=2))
+    Parameters
+    ----------
+    result : Recovery or RecoveryStudy
+    alpha : float, optional
+        Where to put a dot on the curve of one recovery.
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> study = bilink.recovery_study(bilink.datasets.karate(), n_runs=2)
+    >>> roc(study).title["subtitle"]
+    ['Simulated data · Mean of 2 runs']
     """
     expect(result, (bilink.Recovery, bilink.RecoveryStudy), _RECOVERY)
     curve = result.roc.rename(columns={"false_positive_rate": "x", "true_positive_rate": "y"})
@@ -188,9 +241,24 @@ def recovery_scores(
     metrics: Sequence[str] = ("precision", "recall", "f1"),
     title: str = "Recovery at each significance level",
 ) -> Chart:
-    """Scores over alpha; for a study, each null's mean with a band of two standard errors.
+    """Draw scores over alpha; for a study, each null's mean with two standard errors.
 
-    >>> chart = recovery_scores(bilink.recovery_study(bilink.datasets.karate(), n_runs=2))
+    Parameters
+    ----------
+    result : Recovery or RecoveryStudy
+    metrics : list of str
+        Any of "precision", "recall", "f1" and "accuracy", each in a panel.
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> study = bilink.recovery_study(bilink.datasets.karate(), n_runs=2)
+    >>> len(recovery_scores(study).hconcat)
+    3
     """
     expect(result, (bilink.Recovery, bilink.RecoveryStudy), _RECOVERY)
     if isinstance(result, bilink.Recovery):
@@ -212,9 +280,26 @@ def sweep(
     alpha: float | None = None,
     title: str = "",
 ) -> Chart:
-    """Scores along a `recovery_sweep`, at `alpha` (by default the sweep's nearest to 0.05).
+    """Draw scores along a parameter of the simulation.
 
-    >>> chart = sweep(bilink.recovery_sweep(bilink.datasets.karate(), "copying", n_runs=2))
+    Parameters
+    ----------
+    frame : pandas.DataFrame
+        From `bilink.recovery_sweep`.
+    metrics : list of str
+        As for `recovery_scores`, or "auc".
+    alpha : float, optional
+        By default, the sweep's nearest to 0.05.
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> sweep(bilink.recovery_sweep(bilink.datasets.karate(), "copying", n_runs=2)).title["text"]
+    'Recovery by copying'
     """
     expect(frame, pd.DataFrame, "the frame from bilink.recovery_sweep")
     if "parameter" not in frame or frame["parameter"].nunique() != 1:
@@ -256,9 +341,22 @@ def _metric_panels(
 
 
 def auc(study: "bilink.RecoveryStudy", *, title: str = "AUC of each null") -> Chart:
-    """Each null's mean AUC, with the middle half and the middle 90% of the runs.
+    """Draw each null's mean AUC, with the middle half and the middle 90% of the runs.
 
-    >>> chart = auc(bilink.recovery_study(bilink.datasets.karate(), n_runs=2))
+    Parameters
+    ----------
+    study : RecoveryStudy
+    title : str
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
+    >>> study = bilink.recovery_study(bilink.datasets.karate(), n_runs=2)
+    >>> auc(study).title["subtitle"]
+    ['Simulated data · Mean, middle 50% and middle 90% of 2 runs']
     """
     expect(study, bilink.RecoveryStudy, "the result of bilink.recovery_study")
     runs = study.auc.groupby("null", sort=False, observed=True)["auc"]

@@ -1,17 +1,20 @@
 """One look for every chart, and a display that needs no network and no global Altair setting."""
 
-import base64
+import json
 from functools import cache
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import altair as alt
 
 from bilink._checks import TooLargeError, address_space_fault
 from bilink.widgets.charts._png import SCALE, chart_png
+from bilink.widgets.views._picture import png_bundle
 
 AnyChart = TypeVar("AnyChart", bound=alt.TopLevelMixin)
 
 MIME_TYPE = "application/vnd.vegalite.v5+json"  # JupyterLab draws no later version
+_SCHEMA = {"$schema": "https://vega.github.io/schema/vega-lite/v5.json"}
 INK = "currentColor"  # drawn as SVG, text takes the colour of the page, light or dark
 FAINT = "#7d848d"
 
@@ -80,13 +83,16 @@ class _Offline:
 
     def _repr_mimebundle_(self, *args: Any, **kwargs: Any) -> tuple[dict[str, Any], ...]:
         spec = self.to_dict(context={"pre_transform": False})
-        live = on_page(spec) | {"$schema": "https://vega.github.io/schema/vega-lite/v5.json"}
+        live = on_page(spec) | _SCHEMA
         if fault := address_space_fault():  # the browser can still draw it
             return {MIME_TYPE: live, "text/plain": fault}, {}
-        png = chart_png(spec)
-        width = round(int.from_bytes(png[16:20]) / SCALE)
-        data = {MIME_TYPE: live, "image/png": base64.b64encode(png).decode("ascii")}
-        return data, {"image/png": {"width": width}}
+        image, size = png_bundle(chart_png(spec), SCALE)
+        return {MIME_TYPE: live} | image, size
+
+    def _display_(self) -> Any:
+        """marimo asks for this first. Left to itself, it would show only the PNG, and wrongly."""
+        live = json.dumps(on_page(self.to_dict(context={"pre_transform": False})) | _SCHEMA)
+        return SimpleNamespace(_mime_=lambda: (MIME_TYPE, live))
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         if fault := address_space_fault():
@@ -112,8 +118,19 @@ def _offline_class(base: type) -> type:
 
 
 def offline(chart: AnyChart) -> AnyChart:
-    """A copy of any Altair chart that has bilink's theme, and displays with no network.
+    """Copy any Altair chart, giving it bilink's theme and a display that needs no network.
 
+    Parameters
+    ----------
+    chart : altair.Chart
+        Or any joined, layered or faceted chart.
+
+    Returns
+    -------
+    altair.Chart
+
+    Examples
+    --------
     >>> chart = offline(alt.Chart(alt.sequence(0, 5, as_="x")).mark_tick().encode(x="x:Q"))
     >>> sorted(chart._repr_mimebundle_()[0])
     ['application/vnd.vegalite.v5+json', 'image/png']

@@ -48,6 +48,33 @@ export class State {
     }
   }
 
+  /** Send the kernel an action; the promise is kept when it has been carried out. */
+  ask(action) {
+    const id = Math.random();
+    return new Promise((resolve) => {
+      const hear = (answer) => {
+        if (answer.id !== id) return;
+        this.model.off("msg:custom", hear);
+        resolve();
+      };
+      this.model.on("msg:custom", hear);
+      this.model.send({ action, id });
+    });
+  }
+
+  /** JupyterLab tells its widgets of a restart, but not that their kernel was shut down. */
+  kernelHasGone() {
+    const kernel = this.model.widget_manager?.kernel;
+    if (kernel) this.kernelId ??= kernel.id;
+    return Boolean(this.kernelId) && (kernel?.id !== this.kernelId || kernel.status === "dead");
+  }
+
+  /** While this is on the page, it hides the picture that _kept.py leaves in the notebook. */
+  pictureCover() {
+    const picture = `.bilink-kept-${this.get("_token")}`;
+    return element("style", {}, `${picture}, .jp-OutputArea-child:has(${picture}) {display: none}`);
+  }
+
   close() {
     for (const end of this.endings) end();
   }

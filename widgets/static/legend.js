@@ -8,7 +8,7 @@ const PAPER = { ink: "#22262b", faint: "#646b75", paper: "#ffffff" };
 
 const symbolWidth = ({ color, dash, radius = 5 }) => (color ? (dash ? 18 : 2.5 * radius + 1) : 0);
 
-function paintSymbol(painter, x, y, { color, dash, shape, radius = 5, opacity = 1 }) {
+function paintSymbol(painter, x, y, { color, dash, shape = "circle", radius = 5, opacity = 1 }) {
   if (!dash) return painter.mark(x, y, radius, shape, color, opacity);
   painter.pen({ color, dash, width: 2 });
   painter.line(x - 9, y, x + 9, y);
@@ -16,7 +16,7 @@ function paintSymbol(painter, x, y, { color, dash, shape, radius = 5, opacity = 
 
 export function legendElements(entries) {
   return entries.map((entry) => {
-    const text = shorten(entry.text, 44);
+    const text = shorten(entry.text, 90);
     if (!entry.color) return element("span", { class: "bilink-faint" }, text);
     const side = symbolWidth(entry);
     const symbol = new SvgPainter(side, side);
@@ -35,7 +35,7 @@ export async function saveFigure(
   const top = 28;
   let [x, y] = [12, top + height + 12];
   const places = entries.map((entry) => {
-    const text = shorten(entry.text, 44);
+    const text = shorten(entry.text, 90);
     const length = symbolWidth(entry) + textWidth(text) + 16;
     if (x + length > width) [x, y] = [12, y + 20];
     return { entry, text, x: (x += length) - length, y };

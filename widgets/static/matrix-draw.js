@@ -1,14 +1,12 @@
-// How a matrix looks. _matrix_picture.py keeps to the same proportions.
+// Paints a matrix's scene, from _matrix_scene.py, at any zoom.
 
 import { clamp, shorten } from "./dom.js";
 import { textWidth } from "./painter.js";
 
-const [TITLE, GAP, LINE] = [22, 14, 11];
-export const LARGEST_CELL = 36;
-
 /** The agents or the events: their order, and which of them are in sight. */
 export class Axis {
-  constructor(orderings, orders) {
+  constructor(orderings, orders, frame, longest) {
+    Object.assign(this, { frame, longest });
     this.labels = orderings[0].texts;
     this.count = this.labels.length;
     this.orderings = orderings.map((ordering, index) => ({
@@ -19,7 +17,8 @@ export class Axis {
   }
 
   sort(name) {
-    this.ordering = this.orderings.find((ordering) => ordering.name === name);
+    // A new order can arrive before the scene that has it is unpacked.
+    this.ordering = this.orderings.find((ordering) => ordering.name === name) ?? this.orderings[0];
   }
 
   /** The size of a cell when all are in sight. */
@@ -65,28 +64,30 @@ export class Axis {
     });
   }
 
-  /** Every label if there is room; else the names of groups, or a sample of the sorted values. */
+  /** Every label if there is room; else the names of groups, or a sample of the labels. */
   ticks(upright) {
-    const { order, texts, groups } = this.ordering;
+    const { order, texts, groups, dated } = this.ordering;
+    const { line, gap } = this.frame;
     let ticks = [];
-    if (this.cell < LINE && groups.length) {
+    if (this.cell < line && groups.length) {
       const inSight = (place) => clamp(this.pixel(place), 0, this.length);
       const spans = groups.map(([start, stop, name]) => [inSight(start), inSight(stop), name]);
       ticks = spans
         .filter(([from, to]) => from < to)
         .map(([from, to, name]) => [(from + to) / 2, name]);
     } else {
-      const step = this.cell < LINE ? Math.ceil((upright ? 100 : 40) / this.cell) : 1;
+      const step = this.cell < line ? Math.ceil((upright ? 100 : 2 * line) / this.cell) : 1;
       for (let place = step >> 1; place < this.count; place += step) {
         const pixel = this.pixel(place + 0.5);
         if (pixel >= 0 && pixel <= this.length)
-          ticks.push([pixel, (step > 1 ? texts : this.labels)[order[place]]]);
+          ticks.push([pixel, (step > 1 && dated ? texts : this.labels)[order[place]]]);
       }
     }
-    let reached = -Infinity;
+    let reached = -gap;
+    ticks = ticks.map(([pixel, text]) => [pixel, shorten(text, this.longest)]);
     return ticks.filter(([pixel, text]) => {
-      const half = (upright ? textWidth(shorten(text, 16), 11) + 6 : LINE - 0.1) / 2;
-      const fits = reached <= pixel - half && pixel + half <= this.length + GAP;
+      const half = (upright ? textWidth(text, 11) + 6 : line - 0.1) / 2;
+      const fits = reached <= pixel - half && pixel + half <= this.length + gap;
       if (fits) reached = pixel + half;
       return fits;
     });
@@ -95,15 +96,18 @@ export class Axis {
 
 /** Place the panels, stacked if the matrix is wide and else side by side, and size the axes. */
 export function arrangePanels(count, rows, columns, width, height) {
+  const { title: TITLE, gap: GAP, cell: LARGEST_CELL, line: LINE, rowLabel } = rows.frame;
+  rows.longest = Math.min(rowLabel, Math.floor(width / 20)); // a phone needs its room for cells
   const widest = (texts, most) => {
-    const longest = [...texts].sort((a, b) => b.length - a.length).slice(0, 20);
+    const longest = [...texts].sort((a, b) => b.length - a.length).slice(0, 40);
     return Math.max(0, ...longest.map((text) => textWidth(shorten(text, most), 11)));
   };
   const [down, across] = columns.count > 2 * rows.count ? [count, 1] : [1, count];
-  const left = Math.round(18 + Math.max(widest(rows.labels, 22), widest(rows.ordering.texts, 22)));
+  const names = [...rows.labels, ...rows.ordering.groups.map(([, , name]) => name)];
+  const left = Math.round(18 + widest(names, rows.longest));
   const length = (room, axis) => Math.floor(clamp(room, 1, LARGEST_CELL * Math.max(axis.count, 1)));
   columns.length = length((width - left) / across - GAP, columns);
-  const label = widest(columns.labels, 16);
+  const label = widest(columns.labels, columns.longest);
   const turned = columns.fitted >= LINE && columns.fitted < label + 8;
   rows.length = length((height - 10 - (turned ? label : LINE)) / down - TITLE, rows);
   return Array.from({ length: count }, (_, index) => ({
@@ -202,11 +206,12 @@ export function paintFrame(
   for (const at of rules(rows)) painter.line(x, y + at - 0.5, right, y + at - 0.5);
   for (const at of rules(columns)) painter.line(x + at - 0.5, y, x + at - 0.5, bottom);
   const style = { color: theme.faint, size: 11, anchor: "end" };
-  for (const [at, text] of leftmost ? rows.ticks(false) : [])
-    painter.text(x - 6, y + at, shorten(text, 22), style);
+  const named = leftmost ? rows.ticks(false) : [];
+  for (const [at] of named) painter.line(x - 3, y + at, x, y + at);
+  for (const [at, text] of named) painter.text(x - 6, y + at, text, style);
   const below = turned ? { ...style, turned } : { ...style, anchor: "middle" };
   for (const [at, text] of lowest ? columns.ticks(!turned) : []) {
-    painter.text(x + at, bottom + (turned ? 5 : 10), shorten(text, 16), below);
+    painter.text(x + at, bottom + (turned ? 5 : 10), text, below);
   }
 }
 

@@ -3,7 +3,6 @@
 import { State, clamp, counted, shorten } from "./dom.js";
 import {
   Axis,
-  LARGEST_CELL,
   arrangePanels,
   blend,
   gaps,
@@ -32,8 +31,8 @@ class MatrixView {
 
   open(scene) {
     this.scene = scene;
-    this.rows = new Axis(scene.agents, scene.agentsOrders);
-    this.columns = new Axis(scene.events, scene.eventsOrders);
+    this.rows = new Axis(scene.agents, scene.agentsOrders, scene.frame, scene.frame.rowLabel);
+    this.columns = new Axis(scene.events, scene.eventsOrders, scene.frame, scene.frame.columnLabel);
     this.cells = this.rows.count * this.columns.count;
     scene.panels
       .flatMap((panel) => panel.layers)
@@ -155,7 +154,7 @@ class MatrixView {
   zoom(factor, point) {
     const smallest = Math.min(this.rows.fitted, this.columns.fitted);
     this.scale(
-      clamp(Math.max(this.size, smallest) * factor, smallest, LARGEST_CELL),
+      clamp(Math.max(this.size, smallest) * factor, smallest, this.scene.frame.cell),
       this.local(point),
     );
   }

@@ -1,52 +1,71 @@
-// How a network looks. _network_picture.py keeps to the same proportions.
+// Paints a network's scene. Its colours, sizes, curves and places of labels come from _scene.py.
 
-import { clamp, shorten } from "./dom.js";
+import { clamp } from "./dom.js";
+import { byAmount } from "./network-graph.js";
 import { CanvasPainter, textWidth } from "./painter.js";
 
-/** The more ink a bundle of links takes, the thinner and fainter each of its lines. */
-export function bundle(graph, pairs, { color, dash = [] }) {
-  const { x, y, camera } = graph;
-  let ink = 1;
+/** Links of one style, with the pen that suits the ink they take. */
+export function bundle(graph, { pairs, bends, color, dash }, arrows = false) {
+  const { x, y, camera, scene } = graph;
+  let ink = 0;
   for (let end = 0; end < pairs.length; end += 2) {
     const [a, b] = [pairs[end], pairs[end + 1]];
     ink += Math.sqrt((x[a] - x[b]) ** 2 + (y[a] - y[b]) ** 2);
   }
   // Zooming in spreads the same lines over more room.
-  const weight = ((20000 * camera.zoom ** 2) / ink) ** 0.6;
-  const opacity = clamp(weight, 0.08, 0.85);
+  const [opacity, width] = byAmount(scene.pens, ink / camera.zoom ** 2);
   // In a thicket no single dash shows, and long ones are quicker to draw.
-  if (weight < 0.15) dash = dash.map((length) => 3 * length);
-  return { pairs, pen: { color, dash, opacity, width: clamp(1.4 * weight, 0.7, 1.4) } };
+  if (opacity < 0.15) dash = dash.map((length) => 3 * length);
+  return { pairs, bends, arrows, pen: { color, dash, opacity, width } };
 }
 
 /** The negative and the positive bundle of some edges. */
 export function signBundles(graph, edges) {
-  const { pairs, sign, palette } = graph.scene;
-  const [negative, positive] = [[], []];
+  const { pairs, bends, sign, signs, directed } = graph.scene;
+  const [negative, positive] = signs.map((style) => ({ ...style, pairs: [], bends: [] }));
   for (const edge of edges) {
-    (sign[edge] < 0 ? negative : positive).push(pairs[2 * edge], pairs[2 * edge + 1]);
+    const links = sign[edge] < 0 ? negative : positive;
+    links.pairs.push(pairs[2 * edge], pairs[2 * edge + 1]);
+    links.bends.push(bends[edge]);
   }
-  return [
-    bundle(graph, negative, { color: palette.negative, dash: palette.dash }),
-    bundle(graph, positive, { color: palette.positive }),
-  ];
+  return [negative, positive].map((links) => bundle(graph, links, directed));
 }
 
 /** Paint one slice of every bundle, or with no slice given, all. */
-export function paintBundles(painter, { x, y, width, height }, bundles, slice = 0, slices = 1) {
-  for (const { pairs, pen } of bundles) {
-    const bound = (index) => 2 * Math.floor((pairs.length / 2) * (index / slices));
-    const last = bound(slice + 1);
+export function paintBundles(painter, frame, bundles, slice = 0, slices = 1) {
+  const { x, y, radius, width, height } = frame;
+  for (const { pairs, bends, arrows, pen } of bundles) {
+    const [first, last] = [slice, slice + 1].map((at) => Math.floor(bends.length * (at / slices)));
     const period = pen.dash.reduce((sum, length) => sum + length, 0);
     painter.pen(pen);
-    for (let end = bound(slice); end < last; end += 2) {
-      const [a, b] = [pairs[end], pairs[end + 1]];
+    for (let link = first; link < last; link++) {
+      const [a, b] = [pairs[2 * link], pairs[2 * link + 1]];
       if ((x[a] < 0 && x[b] < 0) || (x[a] > width && x[b] > width)) continue;
       if ((y[a] < 0 && y[b] < 0) || (y[a] > height && y[b] > height)) continue;
-      if (period) paintDashed(painter, x[a], y[a], x[b], y[b], width, height, (end / 2) % period);
+      if (bends[link]) painter.curve(x[a], y[a], ...pull(frame, a, b, bends[link]), x[b], y[b]);
+      else if (period) paintDashed(painter, x[a], y[a], x[b], y[b], width, height, link % period);
       else painter.line(x[a], y[a], x[b], y[b]);
     }
+    if (!arrows) continue;
+    painter.pen({ ...pen, dash: [] });
+    for (let link = first; link < last; link++) {
+      const [a, b] = [pairs[2 * link], pairs[2 * link + 1]];
+      const [fromX, fromY] = pull(frame, a, b, bends[link]);
+      const angle = Math.atan2(y[b] - fromY, x[b] - fromX);
+      const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+      const [tip, ...barbs] = frame.arrow.map(([back, aside]) => [
+        x[b] - cos * (radius[b] + back) + sin * aside,
+        y[b] - sin * (radius[b] + back) - cos * aside,
+      ]);
+      for (const barb of barbs) painter.line(...barb, ...tip);
+    }
   }
+}
+
+/** The control point of a link's curve. */
+function pull({ x, y }, a, b, bend) {
+  const [dx, dy] = [x[b] - x[a], y[b] - y[a]];
+  return [x[a] + dx / 2 + 2 * bend * dy, y[a] + dy / 2 - 2 * bend * dx];
 }
 
 /**
@@ -66,14 +85,15 @@ function paintDashed(painter, x1, y1, x2, y2, width, height, phase) {
 export class LinkLayer {
   /** With `smoothly`, the old bitmap stays in view until the new one is complete. */
   restart(graph, bundles, smoothly = false) {
-    const { width, height, x, y } = graph;
+    const { width, height, arrow } = graph;
+    const [x, y, radius] = [graph.x, graph.y, graph.radius].map((values) => values.slice());
     const slices = Math.ceil(bundles.reduce((sum, { pairs }) => sum + pairs.length, 0) / 1000);
     if (!smoothly || !slices) this.finished = null;
     this.started = slices && {
       painter: new CanvasPainter(width, height, devicePixelRatio, undefined, {
         willReadFrequently: true,
       }),
-      frame: { width, height, x: x.slice(), y: y.slice(), ...graph.transform },
+      frame: { width, height, arrow, x, y, radius, ...graph.transform },
       bundles,
       slices,
       slice: 0,
@@ -103,16 +123,15 @@ export class LinkLayer {
   }
 }
 
-/** `lit` is the set of nodes that do not fade, or null for all; `ringed` get an outline. */
-export function paintNodes(painter, theme, graph, lit, ringed) {
+/** `lit` is the set of nodes that do not fade, or null for all. */
+export function paintNodes(painter, theme, graph, nodes, lit, ring = false) {
   const { x, y, radius, fill, shape } = graph;
-  const nodes = graph.inSight();
+  const faded = graph.scene.fades.node;
   for (const node of lit ? nodes : []) {
-    if (!lit.has(node)) painter.mark(x[node], y[node], radius[node], shape[node], fill[node], 0.22);
+    if (!lit.has(node)) painter.mark(x[node], y[node], radius[node], shape[node], fill[node], faded);
   }
   for (const node of nodes) {
     if (lit && !lit.has(node)) continue;
-    const ring = ringed.has(node);
     const outline = ring ? theme.ink : radius[node] >= 2.5 ? theme.paper : null;
     const size = ring ? Math.max(radius[node], 2) : radius[node];
     const thickness = ring ? clamp(size / 3, 0.8, 1.8) : 0.8;
@@ -120,22 +139,14 @@ export function paintNodes(painter, theme, graph, lit, ringed) {
   }
 }
 
-/** Labels above their nodes, in the order given, leaving out any that would collide. */
-export function paintLabels(painter, theme, graph, needed, optional) {
-  const style = { color: theme.ink, halo: theme.paper, size: 11, anchor: "middle" };
-  const taken = [];
-  for (const node of [...needed, ...optional.slice(0, 300)]) {
-    const text = shorten(graph.scene.labels[node], 32);
-    const half = textWidth(text, style.size) / 2 + 1;
-    const x = clamp(graph.x[node], half, graph.width - half);
-    const y = graph.y[node] - graph.radius[node] - 7;
-    if (taken.some((box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 11))
-      continue;
-    const covers = (other) =>
-      Math.abs(graph.y[other] - y) < graph.radius[other] + 3 &&
-      Math.abs(graph.x[other] - x) < graph.radius[other] + half - 2;
-    if (!needed.includes(node) && optional.some(covers)) continue;
-    taken.push({ x, y, half });
-    painter.text(x, y, text, style);
+export function paintLabels(painter, theme, graph, nodes) {
+  const { labels, sides, labelSides, labelSize: size } = graph.scene;
+  for (const node of nodes) {
+    const [across, up] = sides[labelSides[node]];
+    const half = textWidth(labels[node], size) / 2 + 1;
+    const gap = graph.radius[node] + 1;
+    const x = clamp(graph.x[node] + across * (gap + half), half, graph.width - half);
+    const style = { color: theme.ink, halo: theme.paper, size, anchor: "middle" };
+    painter.text(x, graph.y[node] - up * (gap + size / 2), labels[node], style);
   }
 }

@@ -2,7 +2,9 @@
 
 import { clamp } from "./dom.js";
 
-const MARGIN = 22;
+/** An amount's place in the scene's tables of pens and ceilings. */
+export const byAmount = (table, amount) =>
+  table[Math.min(Math.round(4 * Math.log2(amount + 1)), table.length - 1)];
 const folded = (text) =>
   text
     .normalize("NFD")
@@ -12,7 +14,7 @@ const folded = (text) =>
 export class Graph {
   constructor(scene, camera) {
     const count = scene.labels.length;
-    Object.assign(this, { scene, camera, count, width: 0, height: 0 });
+    Object.assign(this, { scene, camera, count, arrow: scene.arrow, width: 0, height: 0 });
     this.xy = Float64Array.from(scene.xy);
     [this.x, this.y, this.radius] = [0, 0, 0].map(() => new Float64Array(count));
     this.degree = new Uint32Array(count);
@@ -35,11 +37,11 @@ export class Graph {
     const [color, size] = [this.column(colorName), this.column(sizeName)];
     const each = (column, key, usual) =>
       this.nodes.map((node) => column?.[key][column.codes[node]] ?? usual);
-    this.fill = each(color, "colors", this.scene.palette.plain);
+    this.fill = each(color, "colors", this.scene.plain);
     this.shape = each(color, "shapes", "circle");
     this.size = each(size, "sizes", 1);
-    for (const { name, color, nodes = [] } of groups) {
-      if (name) for (const node of nodes) this.fill[node] = color;
+    for (const { text, color, nodes = [] } of groups) {
+      if (text) for (const node of nodes) this.fill[node] = color;
     }
     const highlighted = new Set(groups.flatMap((group) => group.nodes ?? group.pairs));
     this.shown = this.nodes.filter(
@@ -58,8 +60,7 @@ export class Graph {
       this.edges.push(edge);
       if (sign[edge] < 0) this.negatives++;
     }
-    // Dense bundles stay translucent, or they would drown the nodes.
-    this.ceiling = clamp((3000 / (this.edges.length + 1)) ** 0.3, 0.45, 1);
+    this.ceiling = byAmount(this.scene.ceilings, this.edges.length);
   }
 
   /** Find the scale and centre at which every shown node is in sight. */
@@ -68,10 +69,10 @@ export class Graph {
       const values = Float64Array.from(this.shown, (node) => this.xy[2 * node + axis]).sort();
       return [values[0] ?? 0, values.at(-1) ?? 0];
     });
-    const room = [Math.max(width - 2 * MARGIN - (labelled ? 60 : 0), 20), height - 2 * MARGIN];
-    const fitting = 1 / (Math.max((right - left) / room[0], (high - low) / room[1]) || 1);
-    const [linked, unlinked] = this.scene.spacing;
-    const scale = Math.min(fitting, 90 / (linked ?? unlinked ?? 0));
+    const { margin, labelRoom, mostScale } = this.scene;
+    const side = margin + (labelled ? Math.min(labelRoom, width / 8) : 0);
+    const room = [Math.max(width - 2 * side, 20), height - 2 * margin];
+    const scale = Math.min(room[0] / (right - left), room[1] / (high - low), mostScale);
     Object.assign(this, {
       width,
       height,
@@ -85,15 +86,12 @@ export class Graph {
     const left = this.width / 2 + camera.x - scale * home.x;
     const top = this.height / 2 + camera.y + scale * home.y;
     this.transform = { scale, left, top };
-    const [usual, lone] = this.scene.spacing.map((gap) =>
-      clamp(0.34 * scale * (gap ?? Infinity), 0.9, 7.5),
-    );
-    const most = this.scene.pairs.length ? 0.7 * usual : lone;
+    const [lone, usual] = this.scene.radii.map(([reach, ...ends]) => clamp(scale * reach, ...ends));
     this.usualRadius = this.scene.pairs.length ? usual : lone;
     for (const node of this.nodes) {
       this.x[node] = left + scale * xy[2 * node];
       this.y[node] = top - scale * xy[2 * node + 1];
-      this.radius[node] = this.size[node] * (this.degree[node] ? usual : Math.min(lone, most));
+      this.radius[node] = this.size[node] * (this.degree[node] ? usual : lone);
     }
   }
 
@@ -108,8 +106,8 @@ export class Graph {
     return this.within({ x: -10, y: -10 }, { x: this.width + 10, y: this.height + 10 });
   }
 
-  nodeAt({ x, y }) {
-    let [nearest, least] = [null, 3];
+  nodeAt({ x, y, reach }) {
+    let [nearest, least] = [null, reach];
     for (const node of this.shown) {
       const gap = Math.hypot(this.x[node] - x, this.y[node] - y) - this.radius[node];
       if (gap < least) [nearest, least] = [node, gap];
@@ -119,12 +117,13 @@ export class Graph {
 
   edgeAt(point, edges) {
     const { x, y, scene } = this;
-    let [nearest, least] = [null, 16];
+    let [nearest, least] = [null, (point.reach + 1) ** 2];
     for (const edge of edges) {
       const [a, b] = [scene.pairs[2 * edge], scene.pairs[2 * edge + 1]];
       const [dx, dy, px, py] = [x[b] - x[a], y[b] - y[a], point.x - x[a], point.y - y[a]];
       const along = clamp((px * dx + py * dy) / (dx * dx + dy * dy), 0, 1);
-      const squared = (px - along * dx) ** 2 + (py - along * dy) ** 2;
+      const aside = 4 * scene.bends[edge] * along * (1 - along);
+      const squared = (px - along * dx - aside * dy) ** 2 + (py - along * dy + aside * dx) ** 2;
       if (squared < least) [nearest, least] = [edge, squared];
     }
     return nearest;
@@ -139,7 +138,7 @@ export class Graph {
     );
   }
 
-  /** Nodes whose label or id is the query, or else contains it, ignoring case and accents. */
+  /** Nodes whose label or id is the query, or else has all its words, in any case or order. */
   search(query) {
     const wanted = folded(query.trim());
     if (!wanted) return [];
@@ -148,6 +147,8 @@ export class Graph {
     );
     const exact = this.shown.filter((node) => this.names[node].includes(wanted));
     if (exact.length) return exact;
-    return this.shown.filter((node) => this.names[node].some((name) => name.includes(wanted)));
+    const words = wanted.match(/[\p{Letter}\p{Number}]+/gu) ?? [wanted];
+    const holds = (node, word) => this.names[node].some((name) => name.includes(word));
+    return this.shown.filter((node) => words.every((word) => holds(node, word)));
   }
 }

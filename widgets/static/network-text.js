@@ -4,9 +4,9 @@ import { counted, element, formatCount, shorten } from "./dom.js";
 
 /** A p-value from its logarithm, which stays finite where the value itself underflows. */
 function formatP(log10p) {
-  if (log10p > -3) return (10 ** log10p).toPrecision(2);
+  if (log10p >= -4) return String(+(10 ** log10p).toPrecision(2));
   const exponent = Math.floor(log10p + 0.0022);
-  return `${+(10 ** (log10p - exponent)).toFixed(1)}e${exponent}`;
+  return `${(10 ** (log10p - exponent)).toFixed(1)}e${exponent}`;
 }
 
 export function nodeLines({ scene }, node) {
@@ -15,66 +15,48 @@ export function nodeLines({ scene }, node) {
   const lines = values
     .filter(([, text]) => text !== label || label === id)
     .map((pair) => pair.join(": "));
-  return [label === id ? label : `${label} (${id})`, ...lines.slice(0, 12)].map((line) =>
+  return [label === id || label.endsWith(`(${id})`) ? label : `${label} (${id})`, ...lines.slice(0, 12)].map((line) =>
     shorten(line, 120),
   );
 }
 
 export function edgeLines(graph, edge) {
-  const { labels, sign, log10p, tested, tenths } = graph.scene;
-  const lines = [
-    graph
-      .ends(edge)
-      .map((node) => shorten(labels[node], 60))
-      .join(" — "),
-  ];
+  const { labels, sign, log10p, tested, directed, observed, expected, shared } = graph.scene;
+  const ends = graph.ends(edge).map((node) => labels[node]);
+  const lines = [ends.join(directed ? (tested ? " leads " : " → ") : " — ")];
   const kind = sign[edge] < 0 ? "Negative link" : "Positive link";
   if (tested || sign.includes(-1))
     lines.push(tested ? `${kind}, p = ${formatP(log10p[edge])}` : kind);
-  if (tenths) {
-    const [observed, expected] = [tenths[edge] / 10, tenths[sign.length + edge] / 10];
+  const tenths = (values) => formatCount(values[edge] / 10);
+  if (observed && expected)
     lines.push(
-      `Observed ${formatCount(observed)}, expected ${expected ? formatCount(expected) : "under 0.1"}`,
+      `Observed ${tenths(observed)}, expected ${expected[edge] ? tenths(expected) : "under 0.1"}`,
     );
-  }
+  if (shared) lines.push(counted(shared[edge] / 10, "shared event"));
   return lines;
 }
 
 /** `choose(column name, level, adding)` is called when a category's key is pressed. */
 export function legendEntries(graph, state, groups, choose) {
-  const { palette, sign, tested } = graph.scene;
-  const positives = graph.edges.length - graph.negatives;
-  const entries = [];
-  if (!graph.edges.length) entries.push({ text: graph.count ? "No links" : "No nodes" });
-  if (positives) {
-    const text = sign.includes(-1)
-      ? `${formatCount(positives)} positive`
-      : counted(positives, "link");
-    entries.push({ text, color: palette.positive, dash: [] });
-  }
-  if (graph.negatives) {
-    entries.push({
-      text: `${formatCount(graph.negatives)} negative`,
-      color: palette.negative,
-      dash: palette.dash,
-    });
-  }
+  const { signs, sign, tested } = graph.scene;
+  const entries = sign.length ? [] : [{ text: graph.count ? "No links" : "No nodes" }];
+  [graph.edges.length - graph.negatives, graph.negatives].forEach((count, place) => {
+    const style = signs[1 - place];
+    const text = style.text ? `${formatCount(count)} ${style.text}` : counted(count, "link");
+    if (count) entries.push({ ...style, text });
+  });
+  const hidden = sign.length - graph.edges.length;
+  if (hidden) entries.push({ text: `${counted(hidden, "link")} hidden` });
   const unlinked = graph.shown.filter((node) => !graph.degree[node]).length;
   if (unlinked && sign.length) entries.push({ text: counted(unlinked, "unlinked node") });
   const [color, size] = [graph.column(state.get("color")), graph.column(state.get("size"))];
-  if (color) entries.push({ text: `${color.name}:` });
-  for (const [level, text] of color?.color_key ?? []) {
-    const select = color.categorical && ((event) => choose(color.name, level, event.shiftKey));
-    entries.push({ text, color: color.colors[level], shape: color.shapes[level], choose: select });
+  for (const entry of color?.color_key ?? []) {
+    const select = (event) => choose(color.name, entry.level, event.shiftKey);
+    entries.push({ ...entry, choose: color.categorical && select });
   }
-  if (size) entries.push({ text: `${size.name}:` });
-  for (const level of size?.size_key ?? []) {
-    const radius = graph.usualRadius * size.sizes[level];
-    entries.push({ text: size.texts[level], color: palette.neutral, shape: "circle", radius });
-  }
-  for (const { name, color, dash, pairs } of groups) {
-    if (name) entries.push({ text: name, color, ...(pairs ? { dash } : { shape: "circle" }) });
-  }
+  for (const entry of size?.size_key ?? [])
+    entries.push({ ...entry, radius: graph.usualRadius * entry.size });
+  for (const { text, color, dash } of groups) if (text) entries.push({ text, color, dash });
   const limit = state.get("max_log10_p");
   if (tested && limit !== null) entries.push({ text: `p ≤ ${formatP(limit)}` });
   return entries;

@@ -1,6 +1,6 @@
 // NetworkView: ties the model's traits and the reader's gestures to the drawing.
 
-import { State, clamp, counted, element, formatCount } from "./dom.js";
+import { State, button, clamp, counted, element, formatCount } from "./dom.js";
 import {
   LinkLayer,
   bundle,
@@ -14,8 +14,6 @@ import { edgeLines, legendEntries, nodeLines, significanceSlider } from "./netwo
 import { watchScene } from "./payload.js";
 import { Stage } from "./stage.js";
 
-const FADED = 0.25;
-const MOST_SPARSE_LINKS = 300;
 const MOST_LIVE_LINKS = 1500; // drawn anew on every frame, around a hovered or dragged node
 const MOST_AUTOMATIC_LABELS = 60;
 
@@ -41,6 +39,13 @@ class NetworkView {
       slider: significanceSlider(state),
     };
     this.stage = new Stage(state, this, "network", Object.values(this.controls));
+    this.widen = button("Add neighbours", "Add the neighbours to the selection", () =>
+      this.pickNeighbours(),
+    );
+    const relayout = button("Lay out", "Lay out again", () => state.ask("relayout"));
+    relayout.hidden = this.widen.hidden = true;
+    state.ask("ping").then(() => (relayout.hidden = false)); // only a kernel can lay out
+    this.stage.tools.prepend(this.widen, relayout);
     const on = (names, react) => state.watch(names, () => this.graph?.home && react());
     on(["show_unlinked", "show_labels"], () => this.resize());
     on(["color", "size"], () => this.restyle());
@@ -125,10 +130,12 @@ class NetworkView {
         ...groups.flatMap((group) => group.nodes ?? group.pairs),
       ]);
     }
-    this.fade = this.lit || groups.length ? FADED : onlyEdge ? 0.6 : 1;
-    // Under a highlight, a few thin links would vanish if faded as much as a thicket.
-    const sparse = graph.edges.length <= MOST_SPARSE_LINKS;
-    if (groups.length && sparse && !query && !this.ringed.size) this.fade = 0.55;
+    const { fades } = graph.scene;
+    this.fade = this.lit || groups.length ? fades.focus : onlyEdge ? fades.link : 1;
+    const sparse = graph.edges.length <= fades.mostSparse;
+    if (groups.length && sparse && !query && !this.ringed.size) this.fade = fades.sparse;
+    const leaves = (focused) => graph.ends(focused).some((node) => !this.ringed.has(node));
+    this.widen.hidden = !this.focusEdges.some(leaves);
     this.focusLinks.restart(graph, this.focusBundles(), smoothly);
 
     const status = [counted(graph.count, "node"), counted(graph.edges.length, "link")];
@@ -149,7 +156,7 @@ class NetworkView {
     const { graph, groups, focusEdges } = this;
     const highlighted = groups
       .filter(({ pairs }) => pairs)
-      .map((group) => bundle(graph, group.pairs, group));
+      .map((group) => bundle(graph, group));
     return [...signBundles(graph, focusEdges), ...highlighted];
   }
 
@@ -158,7 +165,7 @@ class NetworkView {
     const deadline = performance.now() + (stage.frames ? 10 : 100);
     const done =
       stage.moving || [this.focusLinks, this.links].every((layer) => layer.advance(deadline));
-    const fade = hovered.lit ? FADED : 1;
+    const fade = hovered.lit ? graph.scene.fades.focus : 1;
     const opacity = graph.ceiling * Math.min(fade, this.fade);
     this.links.show(painter, graph.transform, opacity);
     if (theme.dark) this.links.show(painter, graph.transform, opacity / 2); // faint lines sink into black
@@ -179,9 +186,14 @@ class NetworkView {
 
   paintForeground(painter, theme, hovered) {
     const { graph } = this;
+    const ringed = new Set([...this.ringed, ...(hovered.nodes ?? [])]);
+    const lit = hovered.lit ?? this.lit;
+    const inSight = graph.inSight();
+    paintNodes(painter, theme, graph, inSight, lit);
+    // These pass over other nodes, so as not to seem to end at them.
     for (const edge of [hovered.edge ?? null, this.edge]) {
       if (edge === null) continue;
-      const { pen, pairs } = signBundles(graph, [edge]).find((signed) => signed.pairs.length);
+      const { pen, ...link } = signBundles(graph, [edge]).find((signed) => signed.pairs.length);
       const pens = [
         { color: theme.paper, width: 5, dash: [] },
         { ...pen, width: 2.5, opacity: 1 },
@@ -189,20 +201,19 @@ class NetworkView {
       paintBundles(
         painter,
         graph,
-        pens.map((style) => ({ pairs, pen: style })),
+        pens.map((style) => ({ ...link, pen: style })),
       );
     }
-    const ringed = new Set([...this.ringed, ...(hovered.nodes ?? [])]);
-    const lit = hovered.lit ?? this.lit;
-    paintNodes(painter, theme, graph, lit && new Set([...lit, ...ringed]), ringed);
+    const chosen = inSight.filter((node) => ringed.has(node));
+    paintNodes(painter, theme, graph, chosen, null, true);
 
-    const inSight = graph.inSight();
     const few = this.camera.zoom > 1 && inSight.length <= MOST_AUTOMATIC_LABELS;
-    const first = inSight.filter((node) => ringed.has(node) && ringed.size <= 20);
-    const others =
-      few || this.state.get("show_labels") ? inSight.filter((node) => lit?.has(node) ?? true) : [];
-    others.sort((a, b) => graph.degree[b] - graph.degree[a]);
-    paintLabels(painter, theme, graph, first, others);
+    const labelled = few || this.state.get("show_labels");
+    const clear = (node) => graph.scene.labelScales[node] <= graph.transform.scale;
+    const told = (node) =>
+      (ringed.has(node) && ringed.size <= 20) ||
+      (labelled && clear(node) && (ringed.has(node) || (lit?.has(node) ?? true)));
+    paintLabels(painter, theme, graph, inSight.filter(told));
   }
 
   pan(dx, dy) {
@@ -260,20 +271,24 @@ class NetworkView {
   }
 
   /** Selecting just two linked nodes selects their link too, which a keyboard can also do. */
-  pick(chosen, adding = false) {
+  pick(chosen, adding = false, edge = null) {
     const { graph } = this;
     const nodes = new Set([...((adding && this.current("_picked").nodes) || []), ...chosen]);
     const joins = (edge) => new Set(graph.ends(edge).filter((node) => nodes.has(node))).size === 2;
-    const edge = nodes.size === 2 ? graph.touching(nodes).find(joins) : null;
+    edge ??= nodes.size === 2 ? graph.touching(nodes).find(joins) : null;
     this.controls.search.value = "";
     this.send("_picked", { nodes: [...nodes], edge: edge ?? null });
     this.refocus();
   }
 
+  pickNeighbours() {
+    this.pick([...this.ringed, ...this.focusEdges.flatMap((edge) => this.graph.ends(edge))]);
+  }
+
   pickCategory(name, level, adding) {
     const { codes, color_key: key } = this.graph.column(name);
-    const listed = new Set(key.map(([shown]) => shown));
-    const last = level === key.at(-1)[0]; // the last key also stands for the levels with none
+    const listed = new Set(key.map((entry) => entry.level));
+    const last = level === key.at(-1).level; // the last key also stands for the levels with none
     this.pick(
       this.graph.shown.filter(
         (node) => codes[node] === level || (last && !listed.has(codes[node])),
@@ -287,7 +302,7 @@ class NetworkView {
     const { nodes = [] } = this.current("_picked");
     if (adding && nodes.includes(node)) this.pick(nodes.filter((other) => other !== node));
     else if (node !== null) this.pick([node], adding);
-    else this.pick(edge === null ? [] : this.graph.ends(edge), adding);
+    else this.pick(edge === null ? [] : this.graph.ends(edge), adding, adding ? null : edge);
   }
 
   box(from, to) {

@@ -42,6 +42,14 @@ export class CanvasPainter {
     context.stroke();
   }
 
+  curve(x1, y1, pullX, pullY, x2, y2) {
+    const { context } = this;
+    context.beginPath();
+    context.moveTo(x1, y1);
+    context.quadraticCurveTo(pullX, pullY, x2, y2);
+    context.stroke();
+  }
+
   rectangle(x, y, width, height, color, opacity = 1) {
     Object.assign(this.context, { fillStyle: color, globalAlpha: opacity });
     this.context.fillRect(x, y, width, height);
@@ -148,6 +156,11 @@ export class SvgPainter {
 
   line(x1, y1, x2, y2) {
     svgElement(this.lines, "line", { x1, y1, x2, y2 });
+  }
+
+  curve(...points) {
+    const [x, y, ...rest] = points.map((value) => value.toFixed(2));
+    svgElement(this.lines, "path", { d: `M${x} ${y}Q${rest.join(" ")}`, fill: "none" });
   }
 
   rectangle(x, y, width, height, fill, opacity = 1) {

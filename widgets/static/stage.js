@@ -24,7 +24,7 @@ export class Stage {
     this.badge = element("span", { class: "bilink-badge", hidden: "" }, "Simulated data");
     this.status = element("span", { class: "bilink-faint", role: "status" });
     this.legend = element("div", { class: "bilink-legend" });
-    const tools = element(
+    this.tools = element(
       "div",
       { class: "bilink-tools" },
       button("+", "Zoom in", () => this.zoom(1.6)),
@@ -37,10 +37,11 @@ export class Stage {
     this.root = element(
       "div",
       { class: `bilink-view bilink-${name}`, "data-lm-suppress-shortcuts": "true" },
-      element("div", { class: "bilink-heading" }, this.title, this.badge, this.status, tools),
+      element("div", { class: "bilink-heading" }, this.title, this.badge, this.status, this.tools),
       element("div", { class: "bilink-controls" }, ...controls),
       this.area,
       this.legend,
+      state.pictureCover(),
     );
     this.listen();
     this.follow();
@@ -154,6 +155,17 @@ export class Stage {
     this.moved();
   }
 
+  /** Follow two fingers, each from one point to the next. */
+  pinch(...stages) {
+    const [from, to] = stages.map(([a, b]) => ({
+      x: (a.x + b.x) / 2,
+      y: (a.y + b.y) / 2,
+      span: Math.hypot(a.x - b.x, a.y - b.y) || 1,
+    }));
+    this.view.pan(to.x - from.x, to.y - from.y);
+    this.zoom(to.span / from.span, to);
+  }
+
   fit() {
     this.view.fit();
     this.moved(0);
@@ -174,11 +186,14 @@ export class Stage {
   listen() {
     const { canvas, view } = this;
     const on = (type, handle) => {
-      const listener = (event) =>
-        this.ready && handle(event, { x: event.offsetX, y: event.offsetY });
+      const listener = (event) => {
+        const reach = event.pointerType === "touch" ? 12 : 3; // how near is near enough
+        if (this.ready) handle(event, { x: event.offsetX, y: event.offsetY, reach });
+      };
       canvas.addEventListener(type, listener, { passive: false });
     };
     let press = null;
+    const fingers = new Map();
     // Lab takes a shift-click to mean a range of cells.
     on("mousedown", (event) => {
       event.preventDefault();
@@ -188,12 +203,20 @@ export class Stage {
       if (event.button) return;
       canvas.focus({ preventScroll: true, focusVisible: false });
       canvas.setPointerCapture(event.pointerId);
-      press = { from: point, last: point, boxing: event.shiftKey };
+      if (event.pointerType === "touch") fingers.set(event.pointerId, point);
+      press?.held?.drop();
+      press = fingers.size > 1 ? null : { from: point, last: point, boxing: event.shiftKey };
     });
     on("pointermove", (event, point) => {
+      if (fingers.has(event.pointerId)) {
+        const before = [...fingers.values()];
+        fingers.set(event.pointerId, point);
+        if (fingers.size === 2) this.pinch(before, [...fingers.values()]);
+        if (!press) return;
+      }
       if (!press) return this.hover(point);
       if (!press.dragging) {
-        if (Math.hypot(point.x - press.from.x, point.y - press.from.y) < 4) return;
+        if (Math.hypot(point.x - press.from.x, point.y - press.from.y) <= point.reach) return;
         this.hover(null);
         press.dragging = true;
         press.held = press.boxing ? null : view.grab?.(press.from);
@@ -208,14 +231,19 @@ export class Stage {
     const release = (event, point) => {
       if (this.band) view.box(...this.band);
       else if (press?.held) press.held.drop();
-      else if (press && !press.dragging && event.type === "pointerup")
+      else if (press && !press.dragging && event.type === "pointerup") {
         view.click(point, event.shiftKey);
+        this.hover(point); // a finger cannot hover
+      }
+      fingers.delete(event.pointerId);
       press = this.band = null;
       this.redraw();
     };
     on("pointerup", release);
     on("pointercancel", release);
-    on("pointerleave", () => this.hover(null));
+    on("pointerleave", (event) => event.pointerType === "touch" || this.hover(null));
+    // One finger scrolls the page, as the style sheet allows; two belong to the view.
+    on("touchmove", (event) => event.touches.length > 1 && event.cancelable && event.preventDefault());
     on("wheel", (event, point) => {
       if (!event.ctrlKey && !canvas.matches(":focus")) return; // let the page scroll past
       event.preventDefault();

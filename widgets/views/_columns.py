@@ -1,4 +1,4 @@
-"""Node columns as colours, shapes, sizes and legends, worked out once for canvas and picture."""
+"""Node columns as colours, shapes, sizes and legends."""
 
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from pandas.api.types import is_hashable
 
 from bilink.widgets import palette
+from bilink.widgets._words import as_text
 from bilink.widgets.views._graph import Graph
-from bilink.widgets.views._view import as_text
+from bilink.widgets.views._picture import Entry
 
 PARTITIONS = ("community", "component")
-MOST_MARKS = len(palette.CATEGORIES) * len(palette.SHAPES)
+MOST_MARKS = len(palette.GROUPS) * len(palette.SHAPES)
 
 
 class Column(NamedTuple):
@@ -24,8 +25,8 @@ class Column(NamedTuple):
     colors: list[str]
     shapes: list[str]
     sizes: list[float]  # factors on the usual radius
-    color_key: list[tuple[int, str]]  # (level, text) for the legend
-    size_key: list[int]
+    color_key: list[Entry]
+    size_key: list[Entry]
     categorical: bool
 
 
@@ -37,8 +38,7 @@ def encode_columns(graph: Graph, colors: Mapping[Hashable, str]) -> dict[str, Co
             values = values.map(lambda value: value if is_hashable(value) else str(value))
         if name in PARTITIONS:  # a node with no link, or alone with negative ones, is no group
             values = values.astype(object).where(graph.linked & values.duplicated(keep=False))
-        quantity = _is_quantity(str(name), values)
-        columns[str(name)] = _quantities(values) if quantity else _categories(values, colors)
+        columns[str(name)] = _encoded(str(name), values, colors)
     return columns
 
 
@@ -52,46 +52,42 @@ def default_color(columns: dict[str, Column]) -> str:
     return "community" if "community" in columns else ""
 
 
-def _is_quantity(name: str, values: "pd.Series[Any]") -> bool:
-    if values.dtype.kind in "iu" and not name.endswith("degree"):  # perhaps party codes
-        return values.nunique() > len(palette.CATEGORIES)
-    return values.dtype.kind in "iufM"
-
-
-def _categories(values: "pd.Series[Any]", chosen: Mapping[Hashable, str]) -> Column:
-    marks = palette.category_marks(values)
-    code_of = {level: code for code, level in enumerate(marks)}
-    codes = np.array([code_of.get(value, len(marks)) for value in values.tolist()], np.intp)
-    texts = [*map(as_text, marks), "none"]
-    colors = [*(chosen.get(level, mark[0]) for level, mark in marks.items()), palette.NEUTRAL]
-    shapes = [*(mark[1] for mark in marks.values()), palette.SHAPES[0]]
-    key = [(level, texts[level]) for level in range(min(len(marks), MOST_MARKS))]
-    if len(marks) > MOST_MARKS:
-        key.append((len(marks), f"{len(marks) - MOST_MARKS:,} more"))
-    elif values.isna().any():
-        key.append((len(marks), "none"))
-    fractions = np.linspace(0, 1, len(marks))
-    return Column(codes, texts, colors, shapes, _sizes(fractions), key, _spaced(fractions, 5), True)
-
-
-def _quantities(values: "pd.Series[Any]") -> Column:
-    codes, levels = pd.factorize(values.mask(values.isin([np.inf, -np.inf])), sort=True)
-    numbers = pd.to_numeric(levels.to_series()).to_numpy(float)
-    fractions = (numbers - numbers[:1]) / (np.ptp(numbers) or 1) if len(numbers) else numbers
+def _encoded(name: str, values: "pd.Series[Any]", chosen: Mapping[Hashable, str]) -> Column:
+    coded = values.dtype.kind in "iu" and not name.endswith("degree")  # perhaps party codes
+    categorical = values.nunique() <= 8 if coded else values.dtype.kind not in "iufM"
+    levels: Any
+    if categorical:
+        levels = palette.category_marks(values)
+        code_of = {level: code for code, level in enumerate(levels)}
+        codes = np.array([code_of.get(value, -1) for value in values.tolist()], np.intp)
+        marks = [(chosen.get(level, color), shape) for level, (color, shape) in levels.items()]
+        fractions, listed = np.linspace(0, 1, len(marks)), [*range(min(len(marks), MOST_MARKS))]
+    else:
+        codes, levels = pd.factorize(values.mask(values.isin([np.inf, -np.inf])), sort=True)
+        numbers = pd.to_numeric(levels.to_series()).to_numpy(float)
+        fractions = (numbers - numbers[:1]) / (np.ptp(numbers) or 1) if len(numbers) else numbers
+        shades = palette.ramp(fractions, palette.NODE_SEQUENTIAL)
+        marks, listed = (
+            [(f"#{bytes(row).hex()}", "circle") for row in shades],
+            _spaced(fractions, 5),
+        )
     texts = [*map(as_text, levels), "none"]
-    colors = [*(f"#{bytes(row).hex()}" for row in palette.ramp(fractions)), palette.NEUTRAL]
-    shown = _spaced(fractions, 5) + [len(levels)] * bool((codes < 0).any())
-    key = [(level, texts[level]) for level in shown]
-    shapes = [palette.SHAPES[0]] * len(texts)
-    sizes = _sizes(fractions)
-    return Column(
-        codes % len(texts), texts, colors, shapes, sizes, key, _spaced(fractions, 3), False
-    )
-
-
-def _sizes(fractions: NDArray[np.float64]) -> list[float]:
-    """Areas grow evenly with the value."""
-    return [*np.sqrt(0.3 + 2.2 * fractions).round(2).tolist(), 0.4]
+    colors, shapes = map(list, zip(*marks, (palette.NEUTRAL, "circle"), strict=True))
+    sizes = [*np.sqrt(0.25 + 1.45 * fractions).round(2).tolist(), 0.4]  # areas grow evenly
+    more = categorical * (len(marks) - len(listed))
+    key: list[Entry] = [
+        {"text": texts[level], "color": colors[level], "shape": shapes[level], "level": level}
+        for level in listed + [len(marks)] * bool(more or (codes < 0).any())
+    ]
+    if more:
+        key[-1]["text"] = f"{more:,} more"
+    size_key = [
+        {"text": texts[level], "color": palette.NEUTRAL, "size": sizes[level]}
+        for level in _spaced(fractions, 5 if categorical else 3)
+    ]
+    heading: Entry = {"text": f"{name}:", "size": 0}
+    keys = [heading, *key], [heading, *size_key]
+    return Column(codes % len(texts), texts, colors, shapes, sizes, *keys, categorical)
 
 
 def _spaced(fractions: NDArray[np.float64], count: int) -> list[int]:

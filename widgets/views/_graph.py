@@ -1,6 +1,6 @@
 """A `Network` or a networkx graph, read into the arrays that are laid out and drawn."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -12,7 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 import bilink
-from bilink._checks import TooLargeError, listing
+from bilink._checks import TooLargeError
+from bilink.data.labels import locate
 
 MOST_NODES = 100_000
 MOST_EDGES = 500_000
@@ -29,11 +30,15 @@ class Graph:
     sign: NDArray[np.int8]
     log10_p: NDArray[np.float32]  # zeros where the edges were not tested
     simulated: bool
+    directed: bool
 
     @cached_property
+    def degree(self) -> NDArray[np.intp]:
+        return np.bincount(self.pairs.ravel(), minlength=len(self.nodes))
+
+    @property
     def linked(self) -> NDArray[np.bool_]:
-        """Whether each node has a link."""
-        return np.bincount(self.pairs.ravel(), minlength=len(self.nodes)) > 0
+        return self.degree > 0
 
     @property
     def tested(self) -> bool:
@@ -41,10 +46,10 @@ class Graph:
         return "log10_p" in self.edges
 
     def edge_between(self, source: Hashable, target: Hashable) -> int | None:
-        """The position of the edge that joins two labels, if one does."""
-        ends = np.sort(self.nodes.index.get_indexer(flat_index([source, target])))
-        found = np.flatnonzero((np.sort(self.pairs, axis=1) == ends).all(axis=1))
-        return int(found[0]) if len(found) else None
+        """The position of the edge from one label to another, or else of one the other way."""
+        ends = locate(self.nodes.index, [source, target])
+        found = [np.flatnonzero((self.pairs == way).all(axis=1)) for way in (ends, ends[::-1])]
+        return next(map(int, chain(*found)), None)
 
     def pulled_by(self, pairs: NDArray[np.intp]) -> "Graph":
         """For a layout only: the graph with more pairs, as the weakest of its positive links."""
@@ -56,33 +61,17 @@ class Graph:
         )
 
 
-def flat_index(labels: Iterable[Hashable]) -> pd.Index:
-    """An index that holds tuples as labels, not as levels."""
-    return pd.Index(list(labels), dtype=object, tupleize_cols=False)
-
-
-def locate(index: pd.Index, labels: Iterable[Hashable], what: str = "nodes") -> NDArray[np.intp]:
-    """The positions of labels, refusing unknown ones."""
-    wanted = flat_index(labels)
-    found = index.get_indexer(wanted)
-    if (found < 0).any():
-        raise ValueError(
-            f"These are not among the {what}: {listing(wanted[found < 0], 5)}. "
-            f"Use labels such as {listing(index, 3)}."
-        )
-    return found
-
-
 def read_graph(network: Any) -> Graph:
     """Read a `Network`, a networkx graph, or None for an empty view."""
     network = nx.Graph() if network is None else network
     if isinstance(network, nx.Graph):
         _check_size(len(network), network.number_of_edges())
         nodes, edges = _frames(network)
-        simulated = bool(network.graph.get("simulated"))
+        simulated, directed = bool(network.graph.get("simulated")), network.is_directed()
     elif isinstance(network, bilink.Network):
         _check_size(len(network.agents), len(network.edges))
-        nodes, edges, simulated = network.nodes, network.edges, network.simulated
+        nodes, edges = network.nodes, network.edges
+        simulated, directed = network.simulated, network.directed
     else:
         raise TypeError(
             f"Expected a Network or a networkx graph; got {type(network).__name__}. "
@@ -94,8 +83,8 @@ def read_graph(network: Any) -> Graph:
     rows = np.argsort(log10_p, kind="stable")
     ends = [nodes.index.get_indexer(pd.Index(edges[end])) for end in ("source", "target")]
     sign = np.where(np.asarray(edges.get("sign", np.ones(len(edges))), float) < 0, -1, 1)
-    pairs = np.column_stack(ends)[rows]
-    return Graph(nodes, edges, rows, pairs, sign[rows].astype(np.int8), log10_p[rows], simulated)
+    pairs, sign = np.column_stack(ends)[rows], sign[rows].astype(np.int8)
+    return Graph(nodes, edges, rows, pairs, sign, log10_p[rows], simulated, directed)
 
 
 def _check_size(n_nodes: int, n_edges: int) -> None:
@@ -109,15 +98,11 @@ def _check_size(n_nodes: int, n_edges: int) -> None:
 
 def _frames(graph: nx.Graph) -> tuple[pd.DataFrame, pd.DataFrame]:
     nodes = pd.DataFrame([values for _, values in graph.nodes(data=True)], index=range(len(graph)))
-    nodes.index = flat_index(graph).infer_objects()
+    nodes.index = pd.Index(list(graph), dtype=object, tupleize_cols=False).infer_objects()
     if "degree" not in nodes:
         nodes["degree"] = [degree for _, degree in graph.degree]
-    sources, targets, attributes = [], [], []
-    for source, target, values in graph.edges(data=True):
-        sources.append(source)
-        targets.append(target)
-        attributes.append(values)
-    edges = {"source": flat_index(sources), "target": flat_index(targets)}
-    for name in dict.fromkeys(chain.from_iterable(attributes)):
-        edges.setdefault(name, flat_index([values.get(name) for values in attributes]))
-    return nodes, pd.DataFrame(edges).infer_objects()
+    links = pd.DataFrame(
+        list(graph.edges(data=True)), columns=["source", "target", 0], dtype=object
+    )
+    attributes = pd.DataFrame(links.pop(0).tolist()).drop(columns=[*links], errors="ignore")
+    return nodes, links.infer_objects().join(attributes)

@@ -1,5 +1,6 @@
 """A matrix and its model as coloured panels, and the orders in which rows and columns can stand."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -9,10 +10,9 @@ from numpy.typing import NDArray
 
 from bilink import MODELS, Bipartite, Model
 from bilink._checks import TooLargeError
-from bilink.data.attributes import known_names
 from bilink.widgets import palette
-from bilink.widgets.views._graph import locate
-from bilink.widgets.views._view import as_text
+from bilink.widgets._words import as_text, find, shown_names
+from bilink.widgets.views._picture import Entry
 
 MOST_CELLS = 30_000_000  # counted once for the data and once for each table of the model
 MOST_LABELS = 300_000
@@ -20,6 +20,9 @@ MOST_GROUPS = 40
 OPACITY_POWER = 0.65  # lifts faint averages, so that sparse data still show when zoomed out
 PROBABILITY_STEPS = 100
 WEIGHT_STEPS = 254
+# In pixels: above and between the panels, a cell at most, and a line of labels. Then the longest
+# labels of rows and of columns, in characters.
+FRAME = {"title": 22, "gap": 14, "cell": 36, "line": 11, "rowLabel": 48, "columnLabel": 32}
 
 
 class Layer(NamedTuple):
@@ -31,11 +34,11 @@ class Layer(NamedTuple):
 
 
 class Panel(NamedTuple):
-    """One picture of the matrix, with its legend as {text, color, opacity} entries."""
+    """One picture of the matrix, with its legend."""
 
     title: str
     layers: list[Layer]
-    key: list[dict[str, Any]]
+    key: list[Entry]
 
 
 class Ordering(NamedTuple):
@@ -45,12 +48,14 @@ class Ordering(NamedTuple):
     texts: list[str]  # what each agent or event is sorted by
     groups: list[tuple[int, int, str]]  # start, stop and name, if there are few values
     caption: str
+    dated: bool = False  # where only some labels fit, the dates say more than the names
 
 
-def make_panels(data: Bipartite, model: Model | None) -> list[Panel]:
-    """The data, then the model's probabilities, then its mean weights if it has any."""
+def make_panels(matrices: Mapping[str, Bipartite], model: Model | None) -> list[Panel]:
+    """The matrices by title on one scale, then the model's probabilities and any mean weights."""
+    data = next(iter(matrices.values()))
     weighs = model and data.kind == "weighted" and MODELS[model.name].outcome != "binary"
-    n_tables = 1 if model is None else 1 + max(len(model.types), 1) + bool(weighs)
+    n_tables = len(matrices) + (0 if model is None else max(len(model.types), 1) + bool(weighs))
     n, m = data.shape
     if n * m * n_tables > MOST_CELLS or n + m > MOST_LABELS:
         raise TooLargeError(
@@ -58,17 +63,23 @@ def make_panels(data: Bipartite, model: Model | None) -> list[Panel]:
             f"{MOST_CELLS:,}, on {MOST_LABELS:,} rows and columns. Show a part, from "
             "data.select(...) or data.take(...)" + (", or leave out the model." if model else ".")
         )
-    if model is None:
-        return [_observed(data, "")]
-    panels = [_observed(data, "Simulated" if data.simulated else "Observed")]
-    cells = np.ix_(
-        locate(model.agents, data.agents, "model's agents"),
-        locate(model.events, data.events, "model's events"),
+    weights = np.concatenate([part.matrix.data for part in matrices.values()])
+    edges = np.geomspace(
+        *((weights.min(), weights.max()) if len(weights) else (1, 1)), WEIGHT_STEPS + 1
     )
-    panels.append(_probabilities(model, cells))
-    if weighs:
-        means = _binned(model.expected_weights().to_numpy()[cells], _weight_edges(data))
-        panels.append(Panel(f"Expected weight under {model.name}", [means], []))
+    panels = [_observed(part, title, edges) for title, part in matrices.items()]
+    panels[1:] = [
+        panel._replace(key=[]) if panel.key == panels[0].key else panel for panel in panels[1:]
+    ]
+    if model is not None:
+        cells = np.ix_(
+            find(model.agents, data.agents, "model's agents"),
+            find(model.events, data.events, "model's events"),
+        )
+        panels.append(_probabilities(model, cells))
+        if weighs:
+            means = _binned(model.expected_weights().to_numpy()[cells], edges)
+            panels.append(Panel(f"Expected weight under {model.name}", [means], []))
     return panels
 
 
@@ -77,7 +88,7 @@ def _tints(colors: Any, opacities: Any) -> NDArray[np.uint8]:
     return np.asarray((opaque * np.reshape(opacities, (-1, 1))).round(), np.uint8)
 
 
-def _key(text: str, color: str, opacity: float = 1) -> dict[str, Any]:
+def _key(text: str, color: str, opacity: float = 1) -> Entry:
     return {"text": text, "color": color, "shape": "square", "opacity": opacity**OPACITY_POWER}
 
 
@@ -86,10 +97,9 @@ def _link_colors(types: tuple[Any, ...]) -> list[tuple[str, str]]:
     return [(as_text(label), color) for label, color in colors.items()]
 
 
-def _observed(data: Bipartite, title: str) -> Panel:
+def _observed(data: Bipartite, title: str, edges: NDArray[np.float64]) -> Panel:
     cells = data.matrix.toarray()
     if data.kind == "weighted":
-        edges = _weight_edges(data)
         spots = np.linspace(0, 1, 5 if edges[0] < edges[-1] else 1)
         weights = np.geomspace(edges[0], edges[-1], len(spots))
         key = [
@@ -125,11 +135,6 @@ def _probabilities(model: Model, cells: Any) -> Panel:
     return Panel(f"Probability under {model.name}", layers, key)
 
 
-def _weight_edges(data: Bipartite) -> NDArray[np.float64]:
-    weights = data.matrix.data if data.n_links else np.ones(1)
-    return np.geomspace(weights.min(), weights.max(), WEIGHT_STEPS + 1)
-
-
 def _rounded(weight: float) -> str:
     return f"{float(f'{weight:.3g}'):,g}"
 
@@ -158,10 +163,8 @@ def make_orderings(data: Bipartite) -> tuple[dict[str, Ordering], dict[str, Orde
         first = pd.Series(times.array.take(links.col)).groupby(links.row).min()
         agent_keys["time"] = first.reindex(range(data.shape[0]))
     return (
-        _orderings("rows", data.agents, agent_keys, data.agent_attributes, -agent_keys["degree"]),
-        _orderings(
-            "columns", data.events, event_keys, data.event_attributes, np.zeros(data.shape[1])
-        ),
+        _orderings("rows", agent_keys, data.agent_attributes, -agent_keys["degree"]),
+        _orderings("columns", event_keys, data.event_attributes, np.zeros(data.shape[1])),
     )
 
 
@@ -177,14 +180,11 @@ def _counts(data: Bipartite, axis: int) -> "dict[str, pd.Series[Any]]":
 
 def _orderings(
     side: str,
-    labels: pd.Index,
     keys: "dict[str, pd.Series[Any]]",
     attributes: pd.DataFrame,
     ties: Any,
 ) -> dict[str, Ordering]:
-    known = known_names(attributes)
-    texts = [as_text(known.get(label, label)) for label in labels]
-    orderings = {"": Ordering(np.arange(len(labels)), texts, [], "")}
+    orderings = {"": Ordering(np.arange(len(attributes)), shown_names(attributes), [], "")}
     for name, values in (keys | {str(name): column for name, column in attributes.items()}).items():
         codes, levels = pd.factorize(values, sort=True)
         counted = values is keys.get(name) and name != "time"
@@ -195,12 +195,11 @@ def _orderings(
         codes %= len(names)
         order = np.lexsort([ties, -codes if counted else codes])
         groups = []
-        few = len(levels) <= min(MOST_GROUPS, 0.7 * len(labels))
+        few = len(levels) <= min(MOST_GROUPS, 0.7 * len(attributes))
         if few and not counted and values.dtype.kind not in "fM":
             sizes = np.bincount(codes)
             spans = zip(sizes.tolist(), sizes.cumsum().tolist(), names, strict=False)
             groups = [(stop - size, stop, text) for size, stop, text in spans]
-        orderings[name] = Ordering(
-            order, [names[code] for code in codes], groups, f"{side} by {name}"
-        )
+        texts, dated = [names[code] for code in codes], (side, name) == ("columns", "time")
+        orderings[name] = Ordering(order, texts, groups, f"{side} by {name}", dated)
     return orderings

@@ -3,29 +3,40 @@
 import base64
 import io
 import os
-import re
-from collections.abc import Callable
+import textwrap
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
 from pathlib import Path
+from typing import Any
 
 import vl_convert
 from PIL import Image, ImageFont
 
 from bilink._checks import check_choice
 from bilink.io.writing import replacing
+from bilink.widgets._words import NOT_XML
+
+Entry = dict[str, Any]
+"""A legend's `text` with, for its symbol, a `color` and either a `dash` or a `shape`."""
 
 WIDTH = 800
 INK, FAINT_INK = "#22262b", "#646b75"
 _RULER = ImageFont.load_default(120)  # much like Helvetica in its widths
-NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, repr=False)
 class Picture:
-    """A view as an image, which stays in a notebook that is reopened without its kernel.
+    """A view or a widget as an image, which its `picture()` makes.
 
+    Attributes
+    ----------
+    width, height : int
+        The size on a screen, in pixels.
+
+    Examples
+    --------
     >>> from bilink.widgets import NetworkView
     >>> NetworkView().picture().png[1:4]
     b'PNG'
@@ -55,7 +66,13 @@ class Picture:
         return self._document(paper + self._vector() + self._marks)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.svg`, or a `.png` 2,400 pixels wide, for print."""
+        """Write a `.svg`, or a `.png` 2,400 pixels wide, for print.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write, whose ending chooses the format.
+        """
         suffix = Path(path).suffix.lower()
         check_choice("The file's ending", suffix, (".png", ".svg"))
         content = self.svg.encode() if suffix == ".svg" else png_bytes(self._image(3))
@@ -75,11 +92,18 @@ class Picture:
         pixels = vl_convert.svg_to_png(self._document(body), scale)
         return Image.open(io.BytesIO(pixels)).convert("RGB")
 
-    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        return self.png, {"width": self.width}
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        return png_bundle(self.png, self._screen_scale)
 
     def __repr__(self) -> str:
         return f"Picture({self.width} x {self.height})"
+
+
+def png_bundle(png: bytes, scale: float) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A notebook's output and its metadata, in which marimo needs both sides."""
+    width, height = (round(side / scale) for side in Image.open(io.BytesIO(png)).size)
+    size = {"width": width, "height": height}
+    return {"image/png": base64.b64encode(png).decode("ascii")}, {"image/png": size}
 
 
 def png_bytes(image: Image.Image, effort: int = 4) -> bytes:
@@ -115,22 +139,56 @@ def text(x: float, y: float, words: str, style: str = "", fill: str = INK) -> st
     return f'<text x="{x:.1f}" y="{y + 4:.1f}" fill="{fill}" {style}>{safe}</text>'
 
 
-def heading(title: str, simulated: bool) -> str:
-    """The top line of a picture."""
-    note = text(WIDTH - 12, 16, "Simulated data", 'text-anchor="end"', FAINT_INK)
-    return text(12, 16, shorten(title, 90), 'font-size="14" font-weight="bold"') + note * simulated
+def stroke(color: str, dash: Sequence[int], width: float) -> str:
+    pattern = " ".join(map(str, dash)) or "none"
+    return f'stroke="{color}" stroke-width="{width:.2f}" stroke-dasharray="{pattern}"'
 
 
-def legend(entries: list[tuple[str, str]], top: float) -> tuple[str, int]:
-    """Rows of (SVG symbol drawn about the origin, text), and the height that the picture needs."""
+def mark(
+    x: float, y: float, color: str, radius: float = 5, shape: str = "circle", **looks: Any
+) -> str:
+    """A node or a legend's symbol; `looks` may hold its `opacity`, and whether it is `ringed`."""
+    opacity, ringed = looks.get("opacity", 1), looks.get("ringed")
+    style = f'fill="{color}"' + f' fill-opacity="{opacity:.2f}"' * (opacity < 1)
+    if ringed or (radius >= 2.5 and opacity == 1):
+        style += f' stroke="{INK if ringed else "#fff"}" stroke-width="{1.8 if ringed else 0.8}"'
+    if shape == "circle":
+        return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius:.1f}" {style}/>'
+    side = 1.77 * radius  # a square of the circle's area
+    style += f' transform="rotate(45 {x:.1f} {y:.1f})"' * (shape == "diamond")
+    outline = f"M{x - side / 2:.1f} {y - side / 2:.1f}h{side:.1f}v{side:.1f}h{-side:.1f}z"
+    return f'<path d="{outline}" {style}/>'
+
+
+def wrapped(words: str, room: float, size: int = 12) -> list[str]:
+    """Lines of text, none of which is wider than `room`."""
+    for length in range(int(2.2 * room / size), 1, -4):
+        lines = textwrap.wrap(words, length)
+        if all(text_width(line, size) <= room for line in lines):
+            break
+    return lines
+
+
+def heading(title: str, simulated: bool) -> tuple[str, int]:
+    """The top of a picture, and its height."""
+    lines, bold = wrapped(title, WIDTH - 130, 15), 'font-size="14" font-weight="bold"'
+    parts = [text(12, 16 + 18 * place, line, bold) for place, line in enumerate(lines)]
+    parts += [text(WIDTH - 12, 16, "Simulated data", 'text-anchor="end"', FAINT_INK)] * simulated
+    return "".join(parts), 8 + 18 * max(len(lines), 1)
+
+
+def legend(entries: list[Entry], top: float) -> tuple[str, int]:
+    """Rows of symbols and words, and the height that the picture then needs."""
     x, y, parts = 12.0, top + 10, []
-    for symbol, words in entries:
-        words = shorten(words, 44)
-        indent = 22 if symbol else 0
+    for entry in entries:
+        words, indent = shorten(entry["text"], 90), 22 * ("color" in entry)
         width = indent + text_width(words) + 10
         if x + width > WIDTH:
             x, y = 12, y + 19
-        parts += [f'<g transform="translate({x + 9:.1f} {y})">{symbol}</g>']
-        parts += [text(x + indent, y, words, fill=INK if symbol else FAINT_INK)]
+        if "dash" in entry:
+            parts += [f'<path d="M{x:.1f} {y}h18" {stroke(entry["color"], entry["dash"], 2)}/>']
+        elif indent:
+            parts += [mark(x + 9, y, **entry)]
+        parts += [text(x + indent, y, words, fill=INK if indent else FAINT_INK)]
         x += width
     return "".join(parts), 2 * round(y / 2 + 8)

@@ -1,6 +1,5 @@
 """What the canvas views share: their front-end files, their payload and their static picture."""
 
-import base64
 import json
 import re
 import zlib
@@ -9,12 +8,11 @@ from typing import Any
 
 import anywidget
 import numpy as np
-import pandas as pd
 import traitlets
 from numpy.typing import NDArray
 
 from bilink._checks import check_choice
-from bilink.widgets.views._picture import Picture
+from bilink.widgets.views._kept import Kept
 
 _LOCAL_IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.-]+)";\n', re.MULTILINE)
 
@@ -47,18 +45,7 @@ def narrow(positions: NDArray[Any]) -> NDArray[Any]:
     return positions.astype(np.min_scalar_type(positions.max(initial=0)))
 
 
-def as_text(value: object) -> str:
-    """A label or an attribute as a reader would write it."""
-    if isinstance(value, tuple):
-        return ", ".join(map(as_text, value))
-    if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if value.is_integer() and abs(float(value)) < 1e15 else f"{value:.6g}"
-    if isinstance(value, pd.Timestamp):
-        return str(value).removesuffix(" 00:00:00")
-    return str(value)
-
-
-class View(anywidget.AnyWidget):
+class View(Kept, anywidget.AnyWidget):
     """A canvas that works with no kernel, and shows as a picture where scripts do not run."""
 
     _css = front_end("views.css")
@@ -66,19 +53,15 @@ class View(anywidget.AnyWidget):
     title = traitlets.Unicode().tag(sync=True)
     height = traitlets.Int(520, min=160, max=4000).tag(sync=True)
     _scene = traitlets.Bytes().tag(sync=True)
+    _token = traitlets.Unicode().tag(sync=True)
 
-    def picture(self) -> Picture:
-        """The view as it now stands, as a static picture."""
-        raise NotImplementedError
+    def __init__(self, **traits: Any) -> None:
+        super().__init__(**traits)
+        self._token = self.model_id
+        self.observe(self._keep_picture)
 
     def _set_traits(self, traits: dict[str, Any]) -> None:
         """Apply a constructor's keywords; traitlets would only warn of a misspelt one."""
         for name, value in traits.items():
             check_choice("A keyword", name, [n for n in self.trait_names() if n[0] != "_"])
             setattr(self, name, value)
-
-    def _repr_mimebundle_(self, **kwargs: Any) -> Any:
-        data, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})
-        picture = self.picture()
-        data["image/png"] = base64.b64encode(picture.png).decode("ascii")
-        return data, {**metadata, "image/png": {"width": picture.width}}

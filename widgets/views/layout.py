@@ -14,22 +14,34 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 
-from bilink._checks import listing
-from bilink.widgets.views._graph import Graph, flat_index, read_graph
+from bilink._checks import check_seed, listing
+from bilink.data.labels import flat_index
+from bilink.widgets.views._geometry import Floats, spacing
+from bilink.widgets.views._graph import Graph, read_graph
 
-Floats = NDArray[np.float64]
 Positions = pd.DataFrame | Mapping[Hashable, Any]
 
 ASPECT = 1.6
 MOST_SPRUNG_NODES = 700  # the spring layout is quadratic, so larger components are coarsened
 
 
-def network_layout(network: object, *, seed: int = 0) -> pd.DataFrame:
-    """Columns `x` and `y` for each node of a `Network` or a networkx graph.
+def network_layout(network: object, *, seed: int | None = 0) -> pd.DataFrame:
+    """Lay out a network. Positive links pull, and negative ones put components side by side.
 
-    Positive links pull, the more significant the harder. Negative links only decide which
-    components are packed side by side.
+    Parameters
+    ----------
+    network : Network or networkx.Graph
+        The more significant a positive link is, the harder it pulls.
+    seed : int or None
+        Another seed gives another layout, and None a fresh one each time.
 
+    Returns
+    -------
+    pandas.DataFrame
+        Columns `x` and `y` for each node.
+
+    Examples
+    --------
     >>> import networkx as nx
     >>> network_layout(nx.path_graph("abc")).index.tolist()
     ['a', 'b', 'c']
@@ -38,8 +50,9 @@ def network_layout(network: object, *, seed: int = 0) -> pd.DataFrame:
     return pd.DataFrame(arrange(graph, seed), index=graph.nodes.index, columns=["x", "y"])
 
 
-def arrange(graph: Graph, seed: int) -> Floats:
+def arrange(graph: Graph, seed: int | None) -> Floats:
     """The coordinates of every node."""
+    check_seed(seed)
     rng = np.random.default_rng(seed)
     positive = graph.sign > 0
     significance = pd.Series(-graph.log10_p[positive]).rank(pct=True).to_numpy(np.float64)
@@ -66,7 +79,9 @@ def as_given(graph: Graph, positions: Positions) -> Floats:
     """Coordinates from a frame or a dict; nodes that it leaves out wait in a strip below."""
     if isinstance(positions, Mapping):
         rows = [list(place) for place in positions.values()]
-        positions = pd.DataFrame(rows, index=flat_index(positions)).rename(columns={0: "x", 1: "y"})
+        positions = pd.DataFrame(rows, index=flat_index([*positions])).rename(
+            columns={0: "x", 1: "y"}
+        )
     if not isinstance(positions, pd.DataFrame) or not {"x", "y"} <= {*positions.columns}:
         raise TypeError("positions must be a frame with columns x and y, or a dict of (x, y).")
     row = positions.index.get_indexer(graph.nodes.index)
@@ -81,6 +96,21 @@ def as_given(graph: Graph, positions: Positions) -> Floats:
         )
     xy[~known] = _strip_below(xy[known], int((~known).sum()))
     return xy
+
+
+def drawn_in(graph: Graph, xy: Floats, loose: NDArray[np.bool_]) -> Floats:
+    """Move `loose` nodes beside their allies, and leave the others where they are."""
+    allies = _adjacency(graph, graph.sign > 0, np.ones((graph.sign > 0).sum()))
+    moved, step = np.zeros_like(loose), spacing(xy[~loose])
+    if not np.isfinite(step):
+        return xy
+    units, rng = xy / step, np.random.default_rng(0)
+    while (ready := loose & ~moved & (allies @ (~loose | moved) > 0)).any():
+        placed = ~loose | moved
+        units[ready] = _neighbour_mean(allies[ready][:, placed], units[placed])
+        units[ready] += rng.normal(scale=0.3, size=(ready.sum(), 2))
+        moved |= ready
+    return np.where(moved[:, None], step * _separated(units, moved), xy)
 
 
 def _strip_below(placed: Floats, count: int) -> Floats:
@@ -170,14 +200,14 @@ def _neighbour_mean(weights: sparse.csr_array, values: Floats) -> Floats:
     return np.asarray(weights @ values / weights.sum(axis=1)[:, None])
 
 
-def _separated(xy: Floats) -> Floats:
-    """Push each node away from those within a spacing of it."""
+def _separated(xy: Floats, free: Any = slice(None)) -> Floats:
+    """Push each `free` node away from those within a spacing of it."""
     for _ in range(40):
-        distance, near = KDTree(xy).query(xy, k=range(2, min(len(xy), 7) + 1))
-        if distance.min() > 0.9:
+        distance, near = KDTree(xy).query(xy[free], k=range(2, min(len(xy), 7) + 1))
+        if distance.min(initial=1) > 0.9:
             break
         push = np.maximum(1.1 - distance, 0) / np.maximum(distance, 1e-9)
-        xy = xy + 0.6 * (push[..., None] * (xy[:, None] - xy[near])).sum(axis=1)
+        xy[free] += 0.6 * (push[..., None] * (xy[free, None] - xy[near])).sum(axis=1)
     return xy
 
 

@@ -18,8 +18,8 @@ from scipy import stats
 import bilink
 from bilink._checks import TooLargeError
 from bilink.widgets import NetworkView, charts, palette
+from bilink.widgets._words import p_text
 from bilink.widgets.charts._parts import histogram
-from bilink.widgets.charts.pairs import p_text
 
 NAMES = sorted(set(charts.__all__) - {"offline"})
 ODD_LABELS = ["<img src=x onerror=alert(1)>", "A\u010das", "a.b['c\"]"]
@@ -165,12 +165,13 @@ def test_switch_curves_of_one_member(votes):
 def test_the_network_keeps_the_views_positions_and_colours_and_dashes_negative_links(net):
     view = NetworkView(net, color="party")
     chart = charts.network(net, color="party", positions=view.positions)
-    nodes = rows_with(chart, "size").set_index("label")
+    nodes = rows_with(chart, "area").set_index("label")
     assert np.corrcoef(nodes["x"], view.positions["x"][nodes.index])[0, 1] > 0.9999
-    links, points = (layer["encoding"] for layer in chart.to_dict()["layer"])
-    assert links["strokeDash"]["scale"]["range"] == [[10_000, 0], list(palette.NEGATIVE_DASH)]
-    marks = palette.category_marks(net.nodes["party"])
-    assert points["fill"]["scale"] == {"domain": [*marks], "range": [m[0] for m in marks.values()]}
+    svg = vl_convert.vegalite_to_svg(chart.to_dict())
+    assert re.search(f'stroke="{palette.NEGATIVE}"[^>]* stroke-dasharray="4,3"', svg)
+    for party, (color, _) in palette.category_marks(net.nodes["party"]).items():
+        drawn = re.findall(f'aria-label="[^"]*: {party}[;"][^>]* fill="(#\\w+)"', svg)
+        assert drawn == [color] * (net.nodes["party"] == party).sum()
 
 
 def test_a_network_chart_says_when_it_leaves_links_out():
@@ -296,7 +297,7 @@ def test_joined_charts_keep_their_own_colours():
 
 def test_the_network_takes_positions_as_the_view_does():
     graph = nx.path_graph(3)
-    nodes = rows_with(charts.network(graph, positions={n: (n, 0) for n in graph}), "size")
-    assert nodes["x"].tolist() == [0, 280, 560]
+    nodes = rows_with(charts.network(graph, positions={n: (n, 0) for n in graph}), "area")
+    assert np.diff(nodes.sort_values("label")["x"]).tolist() == [90, 90]
     with pytest.raises(ValueError, match="finite"):
         charts.network(graph, positions=dict.fromkeys(graph, (np.nan, 0)))

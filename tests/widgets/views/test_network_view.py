@@ -109,7 +109,7 @@ def test_the_picture_draws_links_where_they_are_and_dashes_negative_ones():
     view = NetworkView(graph, positions=places, show_labels=False)
     pixels = np.asarray(Image.open(io.BytesIO(view.picture().png)).convert("RGB"), int)
     centres = [[1.5 * float(c.get(a)) for a in ("cx", "cy")] for c in elements(view, "circle")]
-    (left, top), (right, _), (_, bottom), _ = np.array(centres, int)
+    (left, top), (right, _), (_, bottom), _ = np.array(centres, int) + np.array([0, 39])
     solid, dashed = (pixels[y, left + 20 : right - 20] for y in (top, bottom))
     assert (solid[:, 2] > solid[:, 0] + 30).all()
     assert 0.4 < np.mean(dashed[:, 0] > dashed[:, 2] + 50) < 0.8
@@ -121,8 +121,8 @@ def test_highlights_need_no_link_and_end_with_the_network():
     view.highlight(nodes={"start": [0]}, edges={"false": [(0, 2)], "missed": []})
     assert {"start", "false", "missed"} <= set(texts(view))
     circles = elements(view, "circle")[:4]
-    assert circles[0].get("fill") == "#123456"
-    assert [circle.get("fill-opacity") is None for circle in circles] == [True, False, True, False]
+    lit = [circle.get("fill") for circle in circles if circle.get("fill-opacity") is None]
+    assert lit == ["#123456", palette.GROUPS[0]]
     view.show(nx.path_graph(4))
     assert "start" not in texts(view)
 
@@ -150,7 +150,7 @@ def test_sizes_and_colours_follow_a_quantity():
     view = NetworkView(nx.star_graph(3), color="degree", size="degree")
     hub, leaf = elements(view, "circle")[:2]
     assert float(hub.get("r")) > 2 * float(leaf.get("r"))
-    assert (leaf.get("fill"), hub.get("fill")) == (palette.SEQUENTIAL[0], palette.SEQUENTIAL[-1])
+    assert (leaf.get("fill"), hub.get("fill")) == palette.NODE_SEQUENTIAL[::4]
 
 
 def test_labels_stay_text_and_keep_their_type():
@@ -215,15 +215,17 @@ def loose_graph():
 
 def test_highlighted_pairs_take_their_ends_out_of_the_grid():
     view = NetworkView(loose_graph())
-    assert view.positions["y"][4:].nunique() == 1
+    home = view.positions
+    assert home["y"][4:].nunique() == 1
     view.highlight(edges={"missed": [(4, 9), (9, 11), (11, 4), (0, 7)]})
     positions = view.positions
     assert positions["y"][[4, 7, 9, 11]].min() > positions["y"][[5, 6, 8, 10]].max()
     assert abs(np.linalg.det(positions.loc[[9, 11]] - positions.loc[4])) > 0.5  # not in a line
     view.highlight(edges=[(4, 7)])
-    assert view.positions.equals(positions)
     view.relayout()
     assert view.positions["y"][[4, 7]].min() > view.positions["y"][[5, 9, 11]].max()
+    view.highlight()
+    assert view.positions.equals(home)
 
 
 def test_a_highlight_moves_no_node_that_the_user_placed():

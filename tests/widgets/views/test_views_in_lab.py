@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from xml.etree import ElementTree
 
 import networkx as nx
@@ -11,7 +12,8 @@ from browser import painted, watched_page
 from PIL import Image
 from playwright.sync_api import expect
 
-from bilink.widgets import NetworkView, palette
+import bilink
+from bilink.widgets import MatrixView, NetworkView, palette
 
 HOSTILE = "<img src=x onerror=console.error(1)>"
 COLORS = {"a": "#ff0000", "b": "#00ff00", "c": "#ff00ff", "d": "#00ffff"}
@@ -45,20 +47,13 @@ STAND_IN = """async ([source, css, state]) => {
         },
         save_changes() {},
         on: (name, listener) => events.addEventListener(name, listener),
+        send() {},
     };
     document.head.appendChild(document.createElement("style")).textContent = css;
     const file = new Blob([source], { type: "text/javascript" });
     const module = await import(URL.createObjectURL(file));
     module.default.render({ model, el: document.body });
 }"""
-
-
-@pytest.fixture(autouse=True, scope="module")
-def _imports(open_lab):
-    open_lab.execute(
-        "import bilink, ipywidgets, networkx as nx, numpy as np, pandas as pd\n"
-        "from bilink.widgets import MatrixView, NetworkView"
-    )
 
 
 def pixels(page, index=0):
@@ -172,7 +167,7 @@ def test_sign_toggles_and_python_both_change_the_drawing(lab):
     lab.execute("view.highlight(edges={'missed': [('b', 'c')]})")
     expect(page.locator(".bilink-legend")).to_contain_text("missed")
     a, _, _, d = corners(page)
-    np.testing.assert_allclose(find(page, palette.CATEGORIES[2]), (a + d) / 2, atol=8)
+    np.testing.assert_allclose(find(page, palette.PAIRS[0]), (a + d) / 2, atol=8)
 
 
 def test_the_last_of_many_swaps_is_shown(lab):
@@ -257,18 +252,22 @@ def test_labels_follow_the_theme(lab):
         lab.set_theme("Light")
 
 
+def stand_in(page, view):
+    """Run a view's module with no kernel behind it, as an exported report does."""
+    page.evaluate(STAND_IN, [view._esm, view._css, {**view.get_state(), "_scene": [*view._scene]}])
+
+
 def test_the_slider_needs_no_kernel(chromium):
     graph = nx.gnm_random_graph(80, 3000, seed=0)
     for rank, (_, _, values) in enumerate(graph.edges(data=True)):
         values.update(sign=(-1) ** rank, log10_p=-2 - rank / 7)
-    view = NetworkView(graph)
-    state = {**view.get_state(), "_scene": list(view._scene)}
     with watched_page(chromium) as page:
-        page.evaluate(STAND_IN, [view._esm, view._css, state])
+        stand_in(page, NetworkView(graph))
         ink = pixels(page)[..., 3] > 0
         page.get_by_label("Significance").press("End")
         expect(page.get_by_role("status")).to_have_text("80 nodes · 4 links")
         assert (pixels(page)[..., 3] > 0).sum() < ink.sum() / 3
+        expect(page.get_by_role("button", name="Lay out")).to_be_hidden()
 
 
 def test_a_highlight_brings_out_hidden_unlinked_nodes(lab):
@@ -277,4 +276,125 @@ def test_a_highlight_brings_out_hidden_unlinked_nodes(lab):
     lab.execute("view.show(nx.Graph({0: [1], 2: [], 3: [], 4: []}), keep_positions=False)")
     lab.execute("view.show_unlinked = False; view.highlight(edges={'missed': [(2, 4)]})")
     expect(page.locator(".bilink-legend")).to_contain_text("2 unlinked nodes")
-    assert coloured(page, palette.CATEGORIES[2]).any()
+    assert coloured(page, palette.PAIRS[0]).any()
+
+
+def test_neighbours_are_selected_and_names_are_found_by_their_words(lab):
+    page = lab.run(SQUARE.replace('"Di"', '"COLLINS, Susan Margaret"'))
+    search = painted(page).get_by_label("Search nodes")
+    search.fill("Susan Collins")
+    search.press("Enter")
+    lab.wait_until("view.selected == ('d',) and view.neighbours == ('c',)")
+    page.get_by_role("button", name="Add the neighbours").click()
+    lab.wait_until("set(view.selected) == {'c', 'd'}")
+
+
+def test_laying_out_again_undoes_a_drag(lab):
+    page = lab.run(SQUARE.replace("positions=places, ", ""))
+    home = lab.evaluate("view.positions.to_numpy().tolist()")
+    start = find(page, COLORS["a"])
+    drag(page, start, start + 30)
+    lab.wait_until(f"view.positions.to_numpy().tolist() != {home}")
+    page.get_by_role("button", name="Lay out").click()
+    lab.wait_until(f"view.positions.to_numpy().tolist() == {home}")
+
+
+def test_a_link_curves_around_a_node_in_its_way_and_is_clicked_there(lab):
+    page = lab.run(
+        "graph = nx.Graph([('a', 'c', {'sign': -1})]); graph.add_node('b')\n"
+        "nx.set_node_attributes(graph, {node: node for node in graph}, 'own')\n"
+        "places = dict(a=(0, 0), b=(1, 0), c=(2, 0))\n"
+        f"view = NetworkView(graph, positions=places, color='own', colors={COLORS}); view"
+    )
+    box = painted(page).locator("canvas").bounding_box()
+    rows, columns = np.nonzero(coloured(page, palette.NEGATIVE))
+    link = np.column_stack([columns + box["x"], rows + box["y"]])
+    gaps = np.linalg.norm(link - find(page, COLORS["b"]), axis=1)
+    assert 9 < gaps.min() < 30
+    page.mouse.click(*link[gaps.argmin()].astype(float))
+    lab.wait_until("view.selected_edge == ('a', 'c')")
+
+
+def test_an_arrow_points_at_the_follower(lab):
+    page = lab.run(
+        "graph = nx.DiGraph([('b', 'a', {'sign': -1, 'log10_p': -9})])\n"
+        "view = NetworkView(graph, positions=dict(a=(0, 0), b=(1, 0))); view"
+    )
+    rows, columns = np.nonzero(coloured(page, palette.NEGATIVE))
+    barbs = columns[np.abs(rows - np.median(rows)) > 2]
+    assert len(barbs) and barbs.max() < np.median(columns)
+    box = page.locator(".bilink-view canvas").bounding_box()
+    page.mouse.move(box["x"] + float(np.median(columns)), box["y"] + float(np.median(rows)))
+    expect(page.locator(".bilink-tooltip")).to_contain_text("b leads a")
+
+
+def marks(svg):
+    """What an SVG draws, leaving out where: each node's look, the pens, and every word."""
+    root = ElementTree.fromstring(svg)
+    nodes = [
+        (node.get("fill"), float(node.get("fill-opacity", 1)), float(node.get("r")))
+        for node in root.findall(".//{*}circle")
+    ]
+    pens = {
+        (pen.get("stroke"), round(float(pen.get("stroke-width")), 1))
+        for pen in root.findall(".//{*}g[@stroke]")
+        if len(pen) and float(pen.get("stroke-width")) < 2  # not the legend's
+    }
+    return (
+        sorted(nodes),
+        pens,
+        sorted(text.text for text in root.findall(".//{*}text") if text.text),
+    )
+
+
+def test_the_live_view_and_the_picture_paint_the_same_scene(chromium):
+    votes = bilink.datasets.parliament(n_members=30, n_events=400).data
+    net = bilink.project(votes, "typed-bicm-present", opposing=[("yes", "no")])
+    view = NetworkView(net, size="degree", max_log10_p=-9, selected=net.agents[:1])
+    view.highlight(edges={"odd": [net.agents[[3, 20]]]})
+    with watched_page(chromium, viewport={"width": 818, "height": 800}) as page:
+        stand_in(page, view)
+        assert pixels(page).shape[1] == view.picture().width
+        live, still = marks(download(page, "SVG").read_text("utf-8")), marks(view.picture().svg)
+    assert live[1:] == still[1:]
+    assert live[0] == [(*look, pytest.approx(radius, abs=0.06)) for *look, radius in still[0]]
+
+
+def test_a_long_matrix_is_labelled_by_names(chromium):
+    view = MatrixView(bilink.datasets.parliament(n_events=50).data, sort_agents="degree")
+    with watched_page(chromium) as page:
+        stand_in(page, view)
+        painted(page)
+        for svg in (download(page, "SVG").read_text("utf-8"), view.picture().svg):
+            assert len(re.findall(r">Member \d+<", svg)) > 10
+
+
+def test_on_a_phone_a_tap_tells_a_pinch_zooms_and_a_swipe_scrolls(chromium):
+    graph = nx.path_graph("ab")
+    nx.set_node_attributes(graph, {node: node for node in graph}, "own")
+    view = NetworkView(graph, color="own", colors=COLORS, height=400)
+    with watched_page(chromium, viewport={"width": 390, "height": 700}, has_touch=True) as page:
+        stand_in(page, view)
+        page.evaluate("document.body.style.height = '3000px'")
+        fingers = page.context.new_cdp_session(page)
+
+        def gesture(*tracks):
+            for step, share in enumerate(np.linspace(0, 1, 6)):
+                points = [start + share * np.subtract(end, start) for start, end in tracks]
+                touches = [{"x": x, "y": y, "id": k} for k, (x, y) in enumerate(points)]
+                event = {"type": "touchMove" if step else "touchStart", "touchPoints": touches}
+                fingers.send("Input.dispatchTouchEvent", event)
+            fingers.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+        a, b = find(page, COLORS["a"]), find(page, COLORS["b"])
+        page.touchscreen.tap(*(a + np.array([0, 14])))
+        expect(page.locator(".bilink-tooltip")).to_be_visible()
+        expect(page.locator(".bilink-tooltip")).to_contain_text("own: a")
+        middle, up = (a + b) / 2, np.array([0, 30])
+        gesture((middle + up, middle + 2 * up), (middle - up, middle - 2 * up))
+        apart = np.linalg.norm(find(page, COLORS["a"]) - find(page, COLORS["b"]))
+        assert apart == pytest.approx(2 * np.linalg.norm(a - b), rel=0.1)
+        assert page.evaluate("scrollY") == 0
+        gesture((middle + 4 * up, middle - 2 * up))
+        page.wait_for_function("scrollY > 50")
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
