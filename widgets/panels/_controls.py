@@ -1,7 +1,7 @@
 """The small parts from which the composed widgets are built."""
 
 import re
-import textwrap
+import secrets
 from collections.abc import Callable, Iterable
 from html import escape
 from typing import Any
@@ -10,20 +10,22 @@ import anywidget
 import ipywidgets
 import traitlets
 import vl_convert
+from pandas.api.types import is_hashable
 
 import bilink
-from bilink._checks import address_space_fault
+from bilink._checks import address_space_fault, check_choice, check_seed
+from bilink._options import Option
+from bilink.widgets._words import as_text
 from bilink.widgets.charts._parts import Chart
 from bilink.widgets.charts.theme import on_page
-from bilink.widgets.views._picture import WIDTH, text
+from bilink.widgets.views._picture import WIDTH, text, wrapped
 from bilink.widgets.views._view import front_end
 
-_NOTHING = object()  # ipywidgets blanks a menu whose chosen value is None
 _DESCRIBED_MARK = re.compile(r'(<(path|line) aria-label="([^"]*)"[^>]*)/>')
 
 
 class Status(anywidget.AnyWidget):
-    """A panel's progress and errors. It also brings the style sheet and names the sliders."""
+    """A panel's progress and errors. It also brings the style sheet and watches the kernel."""
 
     _esm = front_end("status.js")
     _css = front_end("panels.css")
@@ -31,10 +33,11 @@ class Status(anywidget.AnyWidget):
     busy = traitlets.Bool().tag(sync=True)
     progress = traitlets.Dict().tag(sync=True)
     error = traitlets.Unicode().tag(sync=True)
+    _token = traitlets.Unicode().tag(sync=True)
 
-    def __init__(self, retry: Callable[[], None], stop: Callable[[], None]) -> None:
-        super().__init__()
-        self.on_msg(lambda _, message, __: {"retry": retry, "stop": stop}[message["action"]]())
+    def __init__(self, token: str, **actions: Callable[[], None]) -> None:
+        super().__init__(_token=token)
+        self.on_msg(lambda _, asked, __: actions.get(asked["action"], lambda: self.send(asked))())
 
 
 class Figure(ipywidgets.HTML):  # type: ignore[misc]
@@ -43,8 +46,7 @@ class Figure(ipywidgets.HTML):  # type: ignore[misc]
     svg, width, height = "", 0, 0
 
     def __init__(self) -> None:
-        super().__init__()
-        self.add_class("bilink-figure")
+        super().__init__(_dom_classes=["bilink-figure"])
 
     def show(self, svg: str) -> None:
         """Show what `draw` gave, or nothing."""
@@ -66,25 +68,71 @@ class Prose(ipywidgets.HTML):  # type: ignore[misc]
 
     width = WIDTH
 
-    def __init__(self, *paragraphs: str, style: str = "bilink-prose") -> None:
-        super().__init__()
-        self.add_class(style)
+    def __init__(self, *paragraphs: str, style: str = "prose") -> None:
+        super().__init__(_dom_classes=[f"bilink-{style}"])
         self.show(*paragraphs)
 
     def show(self, *paragraphs: str) -> None:
-        self.text = "\n".join(paragraphs)
-        self.value = "".join(f"<p>{escape(paragraph)}</p>" for paragraph in paragraphs)
+        self.text = "\n".join(filter(None, paragraphs))
+        self.value = "".join(f"<p>{escape(part)}</p>" for part in paragraphs if part)
 
     @property
     def height(self) -> int:
-        return 17 * len(self._lines()) + 14
+        return 17 * len(self._lines()) + 10 * bool(self.text)
 
     @property
     def svg(self) -> str:
         return "".join(text(12, 14 + 17 * place, line) for place, line in enumerate(self._lines()))
 
     def _lines(self) -> list[str]:
-        return [line for part in self.text.splitlines() for line in textwrap.wrap(part, 128)]
+        return [line for part in self.text.splitlines() for line in wrapped(part, WIDTH - 24)]
+
+
+class _Held:
+    """Stands for None, at which ipywidgets blanks a menu, and for arrays, which it cannot match."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+class Menu(ipywidgets.Dropdown):  # type: ignore[misc]
+    """A dropdown of values, or of a dict of them by text. An `open` one takes any other too."""
+
+    def __init__(self, label: str, entries: Iterable[Any] = (), *, open: bool = False) -> None:
+        super().__init__(description=label)
+        self._open = open
+        self.offer(entries)
+
+    def offer(self, entries: Iterable[Any], *, keep: bool = False) -> None:
+        """Replace the entries and choose the first, or with `keep` the same as before."""
+        named = entries if isinstance(entries, dict) else {_worded(v): v for v in entries}
+        before, self._entries = self.label, named
+        held = (v if v is not None and is_hashable(v) else _Held(v) for v in named.values())
+        self.options = tuple(zip(named, held, strict=True))
+        if named:
+            self.label = before if keep and before in named else next(iter(named))
+
+    def choose(self, value: Any, name: str = "") -> None:
+        offered = list(self._entries.values())
+        if not self._open:
+            check_choice(name, value, offered)
+        plain = is_hashable(value)
+        same = [at for at, v in enumerate(offered) if plain and is_hashable(v) and v == value]
+        if not same:
+            self.offer(self._entries | {_worded(value): value}, keep=True)
+        self.label = [*self._entries][same[0]] if same else _worded(value)
+
+
+def _worded(value: Any) -> str:
+    return "(not set)" if value is None else as_text(value) if is_hashable(value) else "(as given)"
+
+
+def value_of(control: Any) -> Any:
+    return control.value.value if isinstance(control.value, _Held) else control.value
+
+
+def label_of(option: Option) -> str:
+    return option.label or option.name.replace("_", " ").capitalize()
 
 
 def reveal(widget: Any, shown: bool) -> None:
@@ -92,45 +140,12 @@ def reveal(widget: Any, shown: bool) -> None:
 
 
 def box(style: str, *children: Any) -> Any:
-    """A box that the style sheet lays out."""
-    return ipywidgets.Box(children, _dom_classes=style.split())
+    """A "toolbar", "row", "column" or "result", which the style sheet lays out."""
+    return ipywidgets.Box(children, _dom_classes=[f"bilink-{name}" for name in style.split()])
 
 
-def toolbar(*controls: Any) -> Any:
-    return box("bilink-toolbar", *controls)
-
-
-def row(*children: Any) -> Any:
-    """Parts side by side, which wrap on a narrow page."""
-    return box("bilink-row", *children)
-
-
-def menu(label: str, options: Iterable[tuple[str, Any]], value: Any = None) -> Any:
-    """A dropdown of (text, value) that starts at `value`, or at its first entry."""
-    control = ipywidgets.Dropdown(description=label)
-    offer(control, options, value)
-    return control
-
-
-def offer(control: Any, options: Iterable[tuple[str, Any]], value: Any = None) -> None:
-    """Give a selection control its (text, value) entries, and choose `value` or the first."""
-    entries = tuple((words, _NOTHING if choice is None else choice) for words, choice in options)
-    if entries != tuple(control.options):
-        control.options = entries
-    if entries:
-        control.index = 0 if value is None else choices(control).index(value)
-
-
-def choices(control: Any) -> list[Any]:
-    return [None if choice is _NOTHING else choice for _, choice in control.options]
-
-
-def value_of(control: Any) -> Any:
-    return None if control.value is _NOTHING else control.value
-
-
-def named(values: Iterable[Any]) -> list[tuple[str, Any]]:
-    return [(str(value), value) for value in values]
+def checkbox(label: str) -> Any:
+    return ipywidgets.Checkbox(description=label, indent=False)
 
 
 def button(label: str, action: Callable[[], None]) -> Any:
@@ -141,14 +156,18 @@ def button(label: str, action: Callable[[], None]) -> Any:
 
 def threshold_controls() -> dict[str, Any]:
     """Controls for `alpha` and `correction`; the core says what is wrong with a bad alpha."""
-    names = [
-        (key if key == "none" else name.removesuffix(" correction"), key)
+    names = {
+        key if key == "none" else name.removesuffix(" correction"): key
         for key, name in bilink.CORRECTIONS.items()
-    ]
-    return {
-        "alpha": ipywidgets.FloatText(description="Alpha", step=None),
-        "correction": menu("Correction", names),
     }
+    alpha = ipywidgets.FloatText(0.01, description="Alpha", step=None)
+    return {"alpha": alpha, "correction": Menu("Correction", names)}
+
+
+def seed_for_control(seed: int | None) -> int:
+    """A control shows its seed, so fresh randomness is a seed drawn afresh."""
+    check_seed(seed)
+    return secrets.randbelow(10**6) if seed is None else seed
 
 
 def player(slider: Any, trait: str, last: int, milliseconds: int) -> Any:
@@ -163,10 +182,3 @@ def player(slider: Any, trait: str, last: int, milliseconds: int) -> Any:
     play.observe(rewind, "playing")
     traitlets.link((slider, trait), (play, "value"))
     return play
-
-
-def call_text(start: str, arguments: list[str], options: dict[str, Any]) -> str:
-    """A call as Python source, on one line if it fits."""
-    parts = [*arguments, *(f"{name}={value!r}" for name, value in options.items())]
-    line = f"{start}({', '.join(parts)})"
-    return line if len(line) <= 88 else f"{start}(\n" + "".join(f"    {p},\n" for p in parts) + ")"

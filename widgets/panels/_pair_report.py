@@ -1,110 +1,92 @@
-"""One pair's table, null distributions and p-values in words."""
+"""One pair: whether it is linked, its table and null distributions, and what lies behind them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 import bilink
-from bilink.data.attributes import known_names
 from bilink.widgets import charts
-from bilink.widgets.charts._parts import counted, words
-from bilink.widgets.charts.pairs import p_text
-from bilink.widgets.panels._controls import Figure, Prose, draw, row
-from bilink.widgets.panels._panel import Panel, Rows
+from bilink.widgets._words import counted, p_text
+from bilink.widgets.charts._parts import SIGN_NAMES
+from bilink.widgets.panels._controls import Figure, Prose, draw, reveal
+from bilink.widgets.panels._table import Table
 
 
-class PairReport(Panel):
-    """The table, distributions and words for whichever pair it is told to show."""
+class PairReport:
+    """The parts that tell of a pair, for a panel to lay out."""
 
-    def __init__(self, **controls: Any) -> None:
-        super().__init__(**controls)
-        self._detail: bilink.PairDetail | None = None
-        self._table, self._laws, self._words = Figure(), Figure(), Prose()
+    def __init__(self) -> None:
+        self.detail: Any = None
+        self.verdict, self.words = Prose(style="verdict"), Prose()
+        self.table, self.laws, self.behind = Figure(), Figure(), Table()
 
-    @property
-    def detail(self) -> bilink.PairDetail | None:
-        """The pair's contingency `table`, `tests` and null `distribution`."""
-        self._worker.wait()
-        return self._detail
-
-    def _report(self, detail: bilink.PairDetail, names: Sequence[str]) -> Callable[[], None]:
-        named = replace(detail, table=detail.table.rename_axis(index=names[0], columns=names[1]))
-        figures = draw(charts.pair_table(named)), draw(charts.pair_distribution(detail))
+    def prepare(
+        self, detail: Any = None, names: Sequence[str] = (), link: Any = None, threshold: str = ""
+    ) -> Callable[[], None]:
+        """What puts a pair on show, or none. `link` is its sign and adjusted p, if it passed."""
+        verdict = ["Click a link or a row, or select two nodes, to see the pair's test."]
+        table, laws, words = "", "", []
+        if detail is not None:
+            named = replace(
+                detail, table=detail.table.rename_axis(index=names[0], columns=names[1])
+            )
+            tests = detail.tests.to_dict("records")
+            tests.sort(key=lambda test: (not link or test["sign"] != link[0], test["log10_p"]))
+            first, *words = [_test_words(named, test) for test in tests]
+            verdict = [_verdict(names, tests[0], link, threshold), first]
+            table = draw(charts.pair_table(named))
+            laws = "" if detail.distribution.empty else draw(charts.pair_distribution(detail))
 
         def show() -> None:
-            self._detail = detail
-            self._table.show(figures[0])
-            self._laws.show(figures[1])
-            self._words.show(*plain_words(named))
+            self.detail = detail
+            self.verdict.show(*verdict)
+            self.words.show(*words)
+            self.table.show(table)
+            self.laws.show(laws)
+            reveal(self.behind, detail is not None)
+            if detail is not None:
+                self.behind.show(*_behind(detail, names, tests[0]["sign"]))
 
         return show
 
-    def _pictured(self) -> Rows:
-        return [[self._table, self._laws], [self._words]]
+
+def adjusted_text(p_adjusted: float) -> str:
+    return p_text(np.log10(p_adjusted)) if p_adjusted > 1e-300 else "under 1e-300"
 
 
-class ClickedPair(PairReport):
-    """The report inside another widget."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._asked: dict[str, Any] = {}
-        self._start([], [row(self._table, self._laws), self._words])
-
-    def inspect(self, **asked: Any) -> None:
-        """Show the `pair` of `tests`, by its `names`; with no arguments, nothing."""
-        if asked != self._asked:
-            self._asked = asked
-            self._refresh()
-
-    def _settings(self) -> dict[str, Any]:
-        return self._asked
-
-    def _compute(self, asked: Any) -> Callable[[], None]:
-        if not vars(asked):
-            return self._clear
-        return self._report(asked.tests.detail(*asked.pair), asked.names)
-
-    def _clear(self) -> None:
-        self._detail = None
-        self._table.show("")
-        self._laws.show("")
-        self._words.show("Click a link or a row, or select two nodes, to see the pair's test.")
+def _verdict(names: Sequence[str], test: Any, link: Any, threshold: str) -> str:
+    pair, shared = " and ".join(names), counted(test["shared"], "shared event")
+    if link:
+        sign, adjusted = SIGN_NAMES[link[0]], adjusted_text(link[1])
+        return f"{pair} have a {sign} link: adjusted p = {adjusted}, from {shared}."
+    if np.isnan(test["expected"]):
+        return f"{pair} are not linked: they share no block of events, so they were not tested."
+    return f"{pair} are not linked {threshold}; they have {shared}."
 
 
-def agent_names(data: bilink.Bipartite) -> "pd.Series[str]":
-    """Each agent's `name` attribute, or else its label."""
-    names = known_names(data.agent_attributes)
-    return pd.Series([words(names.get(label, label)) for label in data.agents], data.agents)
-
-
-def plain_words(detail: bilink.PairDetail) -> list[str]:
-    """A paragraph for each test, and one on how to read them."""
-    pair = f"{detail.table.index.name} and {detail.table.columns.name}"
-    n_events, paragraphs = counted(int(detail.table.to_numpy().sum()), "event"), []
-    for test in detail.tests.to_dict("records"):
-        positive, observed = test["sign"] > 0, test["observed"]
-        often = _how_often(test["log10_p"])
-        if detail.tests["observed"].dtype.kind == "f":
-            seen, extreme = f"have a score of {observed:.3g}", "a score this extreme"
-        else:
-            did = "did the same" if positive else "did opposite things"
-            seen = (
-                f"{did if detail.typed else 'both took part'} in {observed:,} of {n_events}, "
-                f"where chance expects {test['expected']:,.1f}"
-            )
-            extreme = f"a count this {'high' if positive or detail.typed else 'low'}"
-            if detail.distribution.empty:  # a sampled or combined p-value errs on the high side
-                extreme, often = "evidence this strong", often.replace("about", "at most about")
-        paragraphs.append(
-            f"For a {'positive' if positive else 'negative'} link: {pair} {seen}. Chance alone "
-            f"gives {extreme} {often} (p = {p_text(test['log10_p'])})."
-        )
-    caveat = "Each p-value is for this pair alone, before any correction for testing many pairs."
-    return [*paragraphs, f"{detail.description.splitlines()[-1]} {caveat}"]
+def _test_words(detail: bilink.PairDetail, test: Any) -> str:
+    if np.isnan(test["expected"]):
+        return ""
+    positive, observed, often = test["sign"] > 0, test["observed"], _how_often(test["log10_p"])
+    expected = f"where chance expects {test['expected']:,.1f}"
+    extreme = f"a count this {'high' if positive or detail.typed else 'low'}"
+    if detail.tests["observed"].dtype.kind == "f":
+        seen, extreme = f"their score is {observed:.3g}", "a score this extreme"
+    elif detail.typed:
+        did = "did the same" if positive else "did opposite things"
+        shared = counted(test["shared"], "event")
+        seen = f"they {did} in {observed:,} of the {shared} that both took part in, {expected}"
+    else:
+        own = " and ".join(f"{detail.table.sum(axis=axis).iloc[0]:,}" for axis in (1, 0))
+        seen = f"of their {own} events they share {observed:,}, {expected}"
+    if detail.distribution.empty:  # a sampled or combined p-value errs on the high side
+        extreme, often = "evidence this strong", often.replace("about", "at most about")
+    return (
+        f"For a {SIGN_NAMES[test['sign']]} link: {seen}. Chance alone gives {extreme} {often} "
+        f"(p = {p_text(test['log10_p'])} before correction)."
+    )
 
 
 def _how_often(log10_p: float) -> str:
@@ -115,3 +97,14 @@ def _how_often(log10_p: float) -> str:
     if log10_p < -9:
         return "less than once in a billion times"
     return f"about once in {float(f'{10**-log10_p:.2g}'):,.0f} times"
+
+
+def _behind(detail: bilink.PairDetail, names: Sequence[str], sign: int) -> tuple[Any, str]:
+    """The blocks that add most to the evidence, or else the events that both took part in."""
+    if detail.blocks.empty:
+        events = detail.events.rename(columns=str.capitalize)
+        types = dict(zip(("Source_type", "Target_type"), (f"{n} " for n in names), strict=True))
+        return events.rename(columns=types), "events that both took part in"
+    blocks = detail.blocks[detail.blocks["sign"] == sign].sort_values("excess", ascending=False)
+    beyond = f"{'Agreement' if sign > 0 else 'Opposition'} beyond chance"
+    return blocks[["block", "excess"]].set_axis(["Block", beyond], axis=1), "shared blocks"

@@ -1,9 +1,8 @@
 """What the composed widgets share: settings, background work, and a static picture."""
 
-import base64
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, ClassVar, TypeVar
@@ -12,9 +11,11 @@ import ipywidgets
 import traitlets
 from PIL import Image
 
-from bilink._checks import check_choice
-from bilink.widgets.panels._controls import Figure, Prose, Status, box, choices, value_of
+from bilink._options import Use
+from bilink.widgets._words import as_text
+from bilink.widgets.panels._controls import Figure, Menu, Prose, Status, box, value_of
 from bilink.widgets.panels._worker import Worker
+from bilink.widgets.views._kept import Kept
 from bilink.widgets.views._picture import WIDTH, Picture
 from bilink.widgets.views._view import View
 
@@ -22,71 +23,93 @@ Value = TypeVar("Value")
 Rows = Sequence[Sequence[View | Figure | Prose]]
 
 
-class Setting:
-    """A widget's attribute that reads and sets the control of the same name."""
+class Result:
+    """A widget's attribute that waits for the work under way, and gives a part of its result."""
+
+    def __init__(self, name: str = "") -> None:
+        self._name = name
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
     def __get__(self, panel: "Panel | None", owner: type | None = None) -> Any:
+        if panel is None:
+            return self
+        panel._worker.wait()
+        return panel._results.get(self._name)
+
+
+class Setting(Result):
+    """A widget's attribute that reads and sets the control of the same name."""
+
+    def __get__(self, panel: "Panel | None", owner: type | None = None) -> Any:
         return self if panel is None else value_of(panel.controls[self._name])
 
     def __set__(self, panel: "Panel", value: Any) -> None:
-        control = panel.controls[self._name]
-        if hasattr(control, "options"):
-            check_choice(self._name, value, choices(control))
-            control.index = choices(control).index(value)
-            return
-        if hasattr(control, "max"):  # a control would clip the value, and say nothing
-            ends = value if isinstance(value, tuple | list) else [value]
-            if not all(control.min <= end <= control.max for end in ends):
-                raise ValueError(
-                    f"{self._name} must be from {control.min:g} to {control.max:g}; got {value!r}."
-                )
-        if isinstance(control, ipywidgets.FloatRangeSlider) and not isinstance(value, tuple | list):
-            value = value, value
-        try:
-            control.value = value
-        except traitlets.TraitError as error:
-            raise TypeError(f"{self._name} cannot be {value!r}. {error}") from None
+        _set_control(panel.controls[self._name], self._name, value)
 
 
-class Panel(ipywidgets.VBox):  # type: ignore[misc]
+def _set_control(control: Any, name: str, value: Any) -> None:
+    if isinstance(control, Menu):
+        return control.choose(value, name)
+    ends = value if isinstance(value, tuple | list) else [value]
+    if hasattr(control, "max") and not all(control.min <= end <= control.max for end in ends):
+        # The control would clip the value, and say nothing.
+        raise ValueError(f"{name} must be from {control.min:g} to {control.max:g}; got {value!r}.")
+    try:
+        ranged = isinstance(control, ipywidgets.FloatRangeSlider)
+        control.value = (ends[0], ends[-1]) if ranged else value
+    except traitlets.TraitError as error:
+        raise TypeError(f"{name} cannot be {value!r}. {error}") from None
+
+
+class Panel(Kept, ipywidgets.VBox):  # type: ignore[misc]
     """Controls above a result, which is computed afresh in the background when they change.
 
     `revision` counts the results shown, so observe it to follow them.
     """
 
     revision = traitlets.Int()
-    _REUSING: ClassVar[tuple[str, ...]] = ()
+    _REUSING: ClassVar[tuple[str, ...]] = ("alpha", "correction")
     """Settings whose change can use the work under way, which is therefore not given up."""
 
     def __init__(self, **controls: Any) -> None:
-        super().__init__()
-        self.add_class("bilink-panel")
+        super().__init__(_dom_classes=["bilink-panel"])
         self.controls: dict[str, Any] = controls
-        self._status = Status(self._refresh, lambda: self._worker.stop())
-        self._worker: Worker = Worker(self._status)
+        self._status = Status(self.model_id, retry=self._refresh, stop=lambda: self._worker.stop())
+        self._worker: Worker = Worker(self._status, self._spell)
         self._stages: dict[str, tuple[Any, Any]] = {}
+        self._results: dict[str, Any] = {}
         self._held = True
         self._showing = threading.RLock()  # keeps clicks away from a result that is half on show
 
     @property
     def error(self) -> str:
         """The message on show once the work is done; empty if there is none."""
-        try:
+        with suppress(Exception):
             self._worker.wait()
-        except Exception:
-            return str(self._status.error)
-        return ""
+        return str(self._status.error)
 
     def picture(self) -> Picture:
-        """The result as a static picture."""
-        return _compose([[Prose(self.error)]] if self.error else self._pictured())
+        """The settings and their result as a static picture.
+
+        Returns
+        -------
+        Picture
+        """
+        error, *_ = [part.error for part in (self, *_descendants(self)) if isinstance(part, Panel)]
+        controls = [
+            c for c in self.controls.values() if not c.layout.display and c.value is not False
+        ]
+        chosen = (f"{c.description}: {_worded(getattr(c, 'label', c.value))}" for c in controls)
+        with self._showing:
+            rows = [[Prose(error)]] if error else self._pictured()
+            return _compose([[Prose(" \u00b7 ".join(chosen))], *rows])
 
     def close(self) -> None:
         """Stop any work, and remove the widget and all its parts."""
         if hasattr(self, "_worker") and self.comm is not None:
+            self._loop = None
             self._worker.stop()
             for child in _descendants(self):
                 child.close()
@@ -102,11 +125,23 @@ class Panel(ipywidgets.VBox):  # type: ignore[misc]
     def _pictured(self) -> Rows:
         raise NotImplementedError
 
+    def _spell(self, use: Use) -> str:
+        """An option that a refusal names, as the control that sets it."""
+        control = self.controls.get(use.name)
+        label = f"\u201c{control.description if control else use.name.replace('_', ' ')}\u201d"
+        if use.value is ...:
+            return label
+        values = use.value if isinstance(use.value, list | tuple) else [use.value]
+        return f"{label} set to {', '.join(map(_worded, values)) or '(none)'}"
+
     def _start(self, above: Sequence[Any], result: Sequence[Any]) -> None:
         """Lay the widget out, and compute the first result at once."""
-        self.children = [*above, self._status, box("bilink-result", *result)]
+        self.children = [*above, self._status, box("result", *result)]
         for name, control in self.controls.items():
             control.observe(partial(self._refresh, abandon=name not in self._REUSING), "value")
+        for part in _descendants(self):
+            if isinstance(part, View | Status):
+                part.observe(self._keep_picture)
         self._held = False
         self._worker.run(partial(self._job, self._settings()))
 
@@ -141,15 +176,42 @@ class Panel(ipywidgets.VBox):  # type: ignore[misc]
             self._stages[name] = key, compute()
         return self._stages[name][1]  # type: ignore[no-any-return]
 
-    def _repr_mimebundle_(self, **kwargs: Any) -> Any:
-        data = super()._repr_mimebundle_(**kwargs)
-        data["image/png"] = base64.b64encode(self.picture().png).decode("ascii")
-        return data, {"image/png": {"width": WIDTH}}
+    def _show_picture(self, update: bool = True) -> None:
+        working = any(isinstance(part, Status) and part.busy for part in _descendants(self))
+        if not (update and working):  # the end of the work asks again
+            super()._show_picture(update)
+
+    def _display_(self) -> Picture:
+        """marimo runs no ipywidgets, and asks for this first."""
+        return self.picture()
 
     def __repr__(self) -> str:
         names = [name for name, kind in vars(type(self)).items() if isinstance(kind, Setting)]
+        names = [name for name in names if not self.controls[name].layout.display]
         settings = (f"{name}={getattr(self, name)!r}" for name in names)
         return f"{type(self).__name__}({', '.join(settings)})"
+
+
+class Aside(Panel):
+    """A part of a panel that has work of its own, for which the rest need not wait."""
+
+    def __init__(self, compute: Callable[..., Callable[[], None]], *parts: Any) -> None:
+        super().__init__()
+        self._asked: tuple[Any, ...] = ()
+        self._compute = lambda settings: compute(*settings.asked)  # type: ignore[method-assign]
+        self._start([], parts)
+
+    def ask(self, *asked: Any) -> None:
+        if asked != self._asked:
+            self._asked = asked
+            self._refresh()
+
+    def _settings(self) -> dict[str, Any]:
+        return {"asked": self._asked}
+
+
+def _worded(value: Any) -> str:
+    return ("no", "yes")[value] if isinstance(value, bool) else as_text(value)
 
 
 def _descendants(widget: Any) -> Iterator[Any]:

@@ -1,13 +1,14 @@
 """A sortable table that sends the browser one page at a time."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import anywidget
 import pandas as pd
 import traitlets
 
+from bilink.widgets._words import as_text, number
 from bilink.widgets.views._view import front_end
 
 PAGE_ROWS = 8
@@ -21,10 +22,10 @@ class Table(anywidget.AnyWidget):
     page = traitlets.Dict().tag(sync=True)
 
     def __init__(
-        self, formats: Mapping[str, Callable[[Any], str]], sort: str, on_pick: Callable[[int], None]
+        self, on_pick: Any = None, sort: str = "", formats: Mapping[str, Any] | None = None
     ) -> None:
         super().__init__()
-        self._formats, self._on_pick = formats, on_pick
+        self._formats, self._on_pick = formats or {}, on_pick
         self._lock = threading.RLock()  # clicks and new results come on different threads
         self._sort, self._ascending, self._revision = sort, True, 0
         self._marked: int | None = None
@@ -54,7 +55,7 @@ class Table(anywidget.AnyWidget):
     def _order(self) -> None:
         self._rows, self._start = self._frame, 0
         if self._sort in self._frame:
-            numeric = pd.api.types.is_numeric_dtype(self._frame[self._sort])
+            numeric = self._frame[self._sort].dtype.kind in "iufM"
             key = None if numeric else lambda labels: labels.astype(str).str.casefold()
             self._rows = self._frame.sort_values(
                 self._sort, ascending=self._ascending, kind="stable", key=key
@@ -63,7 +64,7 @@ class Table(anywidget.AnyWidget):
 
     def _publish(self) -> None:
         shown, total = self._rows.iloc[self._start : self._start + PAGE_ROWS], len(self._rows)
-        texts = [map(self._formats[name], shown[name]) for name in shown.columns]
+        texts = [map(self._formats.get(name, _cell), shown[name]) for name in shown.columns]
         stop = self._start + len(shown)
         self.page = {
             "revision": self._revision,
@@ -89,5 +90,9 @@ class Table(anywidget.AnyWidget):
                 start = self._start + PAGE_ROWS * message["turn"]
                 self._start = start if 0 <= start < len(self._rows) else self._start
                 self._publish()
-        if message.get("revision") == self._revision:
+        if self._on_pick and message.get("revision") == self._revision:
             self._on_pick(message["pick"])
+
+
+def _cell(value: Any) -> str:
+    return number(round(value, 2)) if isinstance(value, float) else as_text(value)

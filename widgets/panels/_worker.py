@@ -1,24 +1,18 @@
 """Background work whose results arrive in order, so that an old one never replaces a newer."""
 
+import sys
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
+from bilink._options import Use, worded
 from bilink._tasks import report_progress
 
 Job = Callable[[], Callable[[], None]]
 """Does the slow part, and returns the quick part: what puts the result on show."""
 
 SECONDS_BETWEEN_REPORTS = 0.1
-
-
-class Display(Protocol):
-    """Where a worker tells how it is doing."""
-
-    busy: Any
-    progress: Any
-    error: Any
 
 
 class _Abandoned(Exception):
@@ -28,8 +22,9 @@ class _Abandoned(Exception):
 class Worker:
     """Runs one job at a time on a thread. Of the jobs that wait, only the latest is kept."""
 
-    def __init__(self, display: Display) -> None:
-        self._display = display
+    def __init__(self, display: Any, spell: Callable[[Use], str] = str) -> None:
+        """`display` is told its `busy`, `progress` and `error`, whose options `spell` words."""
+        self._display, self._spell = display, spell
         self._lock = threading.RLock()
         self._thread: threading.Thread | None = None
         self._waiting: Job | None = None
@@ -56,10 +51,18 @@ class Worker:
         with self._lock:
             self._waiting = job
             self._abandoned |= abandon
-            if self._thread is None:
-                self._display.busy = True
+            if self._thread is not None:
+                return None
+            self._display.busy = True
+            # Colab passes on no update from another thread, so there the work is done at once.
+            if "google.colab" not in sys.modules:
                 self._thread = threading.Thread(target=self._work, name="bilink", daemon=True)
-                self._thread.start()
+                return self._thread.start()
+            self._thread = threading.current_thread()
+        try:
+            self._work()
+        finally:  # also after an interrupt
+            self._thread, self._display.busy = None, False
 
     def stop(self) -> None:
         """Give up whatever is running or waiting."""
@@ -101,10 +104,10 @@ class Worker:
 
     def _report(self, error: Exception | None) -> None:
         self._error = error
-        self._display.error = "" if error is None else explain(error)
+        self._display.error = "" if error is None else explain(error, self._spell)
 
 
-def explain(error: Exception) -> str:
+def explain(error: Exception, spell: Callable[[Use], str] = str) -> str:
     """The core's refusals speak for themselves; anything else also needs its name."""
     refusal = isinstance(error, ValueError | TypeError) and str(error)
-    return str(error) if refusal else f"{type(error).__name__}: {error}"
+    return worded(error, spell) if refusal else f"{type(error).__name__}: {error}"

@@ -10,21 +10,18 @@ import pandas as pd
 import bilink
 from bilink._checks import check_memory
 from bilink.widgets import charts, palette
-from bilink.widgets.charts._parts import counted, words
+from bilink.widgets._words import counted, words
 from bilink.widgets.panels._controls import (
     Figure,
+    Menu,
     Prose,
     box,
     draw,
-    menu,
-    named,
-    offer,
     player,
-    row,
+    seed_for_control,
     threshold_controls,
-    toolbar,
 )
-from bilink.widgets.panels._panel import Panel, Rows, Setting
+from bilink.widgets.panels._panel import Panel, Result, Rows, Setting
 from bilink.widgets.panels._question import nulls_for
 from bilink.widgets.views.layout import network_layout
 from bilink.widgets.views.network_view import NetworkView
@@ -32,24 +29,42 @@ from bilink.widgets.views.network_view import NetworkView
 MOST_EVENTS = 2_000
 _TYPES = ("a1", "a2", "a3")
 _COLORS = {
-    **dict(zip(_TYPES, palette.CATEGORIES, strict=False)),
+    **dict(zip(_TYPES, palette.GROUPS, strict=False)),
     "stayed out": palette.NEUTRAL,
     "copied": palette.HIGHLIGHT,
     "found": palette.POSITIVE,
     "missed": palette.NEUTRAL,
     "false": palette.NEGATIVE,
 }
-_SPREADS = [("everyone", "all"), ("those who join", "joined")]
+_SPREADS = {"everyone": "all", "those who join": "joined"}
 _SIMULATION = ("n_events", "activity", "copying", "concentration", "spread", "seed")
 
 
 class InfluenceLab(Panel):
-    """Step through simulated cascades on `graph`, and compare it with the network recovered.
+    """Step through simulated cascades on a graph, and compare it with the network recovered.
 
-    With no `graph` it uses Zachary's karate club. The arguments are those of `simulate` and of
-    `project`; each can be read and set, as can the `event` and `step` on show. `cascades` and
-    `recovery` are the results, and `pairs` lists the links found, missed and false.
+    Every argument but `graph` can be read and set later, as can the `event` and `step` on show.
 
+    Parameters
+    ----------
+    graph : networkx.Graph, optional
+        By default, Zachary's karate club.
+    n_events, activity, copying, concentration, spread, seed
+        As for `bilink.simulate`.
+    null, alpha, correction
+        As for `bilink.project`.
+
+    Attributes
+    ----------
+    cascades : Cascades
+        The simulated data, and every decision in it.
+    recovery : Recovery
+        The p-values scored against the true graph.
+    pairs : pandas.DataFrame
+        The source, target and outcome of each pair that is truly linked or was validated.
+
+    Examples
+    --------
     >>> lab = InfluenceLab(n_events=200)
     >>> lab.copying = 0.5, 1
     >>> lab.recovery.auc > 0.7
@@ -59,6 +74,7 @@ class InfluenceLab(Panel):
     n_events, activity, copying, concentration = Setting(), Setting(), Setting(), Setting()
     spread, seed, null, alpha, correction = Setting(), Setting(), Setting(), Setting(), Setting()
     event, step = Setting(), Setting()
+    cascades, recovery, pairs = Result(), Result(), Result()
     _REUSING = ("alpha", "correction", "event", "step")
 
     def __init__(
@@ -70,7 +86,7 @@ class InfluenceLab(Panel):
         copying: float | tuple[float, float] = (0, 1),
         concentration: float | None = None,
         spread: str = "all",
-        seed: int = 0,
+        seed: int | None = 0,
         null: str = "hypergeometric-binomial",
         alpha: float = 0.01,
         correction: str = "bonferroni",
@@ -82,7 +98,7 @@ class InfluenceLab(Panel):
         check_memory(f"Scoring every pair of {n_nodes:,} nodes", 30 * n_nodes**2, "Use a subgraph.")
         chance = {"min": 0, "max": 1, "step": 0.05, "readout_format": ".2f"}
         chance["continuous_update"] = False
-        levels = sorted({0.34, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, concentration or 1})
+        levels = {"random": None} | {str(level): level for level in (0.34, 0.5, 0.7, 0.9, 1)}
         last_step = max(n_nodes - 1, 0)
         simulation = {
             "n_events": ipywidgets.IntSlider(
@@ -90,17 +106,12 @@ class InfluenceLab(Panel):
             ),
             "activity": ipywidgets.FloatRangeSlider(description="Activity", **chance),
             "copying": ipywidgets.FloatRangeSlider(description="Copying", **chance),
-            "concentration": ipywidgets.SelectionSlider(
-                options=named(levels),
-                description="Concentration of types",
-                continuous_update=False,
-            ),
+            "concentration": Menu("Concentration of types", levels, open=True),
         }
-        offer(simulation["concentration"], [("random", None), *named(levels)])
         testing = {
-            "spread": menu("Spreads through", _SPREADS),
+            "spread": Menu("Spreads through", _SPREADS),
             "seed": ipywidgets.IntText(description="Seed"),
-            "null": menu("Null", named(nulls_for("typed"))),
+            "null": Menu("Null", nulls_for("typed")),
             **threshold_controls(),
         }
         playback = {
@@ -110,7 +121,7 @@ class InfluenceLab(Panel):
         super().__init__(**simulation, **testing, **playback)
         self.n_events, self.activity, self.copying = n_events, activity, copying
         self.concentration, self.spread, self.null = concentration, spread, null
-        self.seed, self.alpha, self.correction = seed, alpha, correction
+        self.seed, self.alpha, self.correction = seed_for_control(seed), alpha, correction
         ipywidgets.dlink((simulation["n_events"], "value"), (playback["event"], "max"))
 
         looks: dict[str, Any] = {"color": "", "colors": _COLORS, "height": 300}
@@ -120,34 +131,15 @@ class InfluenceLab(Panel):
         self.recovered_view = NetworkView(self._graph, title="Recovered network", **looks)
         self._story, self._score, self._roc, self._curves = Prose(), Prose(), Figure(), Figure()
         play = player(playback["step"], "value", last_step, 600)
+        story = box("column", box("toolbar", *playback.values(), play), self._story)
         self._start(
-            [toolbar(*simulation.values()), toolbar(*testing.values())],
+            [box("toolbar", *simulation.values()), box("toolbar", *testing.values())],
             [
-                box("bilink-row bilink-plain", self.true_view, self.recovered_view),
-                row(
-                    box("bilink-column", toolbar(*playback.values(), play), self._story),
-                    box("bilink-column", self._score),
-                ),
-                row(self._roc, self._curves),
+                box("row plain", self.true_view, self.recovered_view),
+                box("row", story, box("column", self._score)),
+                box("row", self._roc, self._curves),
             ],
         )
-
-    @property
-    def cascades(self) -> bilink.Cascades:
-        """The simulated data, and every decision in it."""
-        self._worker.wait()
-        return self._cascades
-
-    @property
-    def recovery(self) -> bilink.Recovery:
-        """The p-values scored against the true graph."""
-        self._worker.wait()
-        return self._recovery
-
-    @property
-    def pairs(self) -> pd.DataFrame:
-        """source, target and outcome of each pair that is truly linked or was validated."""
-        return self.recovery.pairs(self.alpha)
 
     def _compute(self, settings: Any) -> Callable[[], None]:
         model = {name: getattr(settings, name) for name in _SIMULATION}
@@ -161,7 +153,7 @@ class InfluenceLab(Panel):
         steps = record.steps[record.steps["event"] == settings.event]
 
         def show() -> None:
-            self._cascades = record
+            self._results["cascades"] = record
             self._curves.show(curves)
             self._stage("shown", score, score)  # a new step or event leaves this part as it is
             self._show_cascade(steps, settings.step)
@@ -182,7 +174,7 @@ class InfluenceLab(Panel):
         }
 
         def show() -> None:
-            self._recovery = recovery
+            self._results |= {"recovery": recovery, "pairs": pairs}
             self.recovered_view.show(network)
             self.recovered_view.highlight(edges=outcomes)
             self._roc.show(roc)

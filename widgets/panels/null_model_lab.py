@@ -1,6 +1,7 @@
 """Fit a null model, draw samples from it, and set a statistic against them."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,20 +9,20 @@ import ipywidgets
 import numpy as np
 
 import bilink
+from bilink.data.bipartite import check_data
 from bilink.widgets import charts
-from bilink.widgets.charts._parts import number
+from bilink.widgets._words import counted, number
 from bilink.widgets.panels._controls import (
     Figure,
+    Menu,
     Prose,
+    box,
     button,
     draw,
-    menu,
-    named,
     reveal,
-    row,
-    toolbar,
+    seed_for_control,
 )
-from bilink.widgets.panels._panel import Panel, Rows, Setting
+from bilink.widgets.panels._panel import Panel, Result, Rows, Setting
 from bilink.widgets.views.matrix_view import MatrixView
 
 Statistic = Callable[[bilink.Bipartite], float]
@@ -31,134 +32,140 @@ _MOTIFS: dict[str, Statistic] = {
     "V-motifs": lambda data: bilink.motif_counts(data)["v_motifs"],
     "Lambda-motifs": lambda data: bilink.motif_counts(data)["lambda_motifs"],
 }
-_STATISTICS: dict[str, Statistic] = {
-    "NODF": bilink.nodf,
-    **_MOTIFS,
-    "Links": lambda data: data.n_links,
-}
 
 
 class NullModelLab(Panel):
-    """See `data` beside a sample of a model, and a statistic against its values in many samples.
+    """See data beside a sample of a model, and a statistic against its values in many samples.
 
-    With no `data` it shows Davis's Southern Women. `statistics` adds functions of a `Bipartite` to
-    the menu, by name. `model`, `statistic`, `draws`, `seed` and `unit` (0 for none) can be read
-    and set; `fitted`, `sample` and `ensemble` are the results.
+    `model`, `statistic`, `draws`, `seed` and `unit` (0 for none) can be read and set later.
 
+    Parameters
+    ----------
+    data : Bipartite, optional
+        By default, Davis's Southern Women.
+    model, unit
+        As for `bilink.fit`. Nestedness is judged only against exact totals, as by default.
+    statistic : str, optional
+        "NODF", "Weighted NODF", "V-motifs", "Lambda-motifs", "Links", or a key of `statistics`.
+    statistics : dict, optional
+        More functions from a `Bipartite` to a number, by name.
+    draws, seed
+        As for `bilink.ensemble`.
+
+    Attributes
+    ----------
+    fitted : Model
+    sample : Bipartite
+        The sample on show.
+    ensemble : Ensemble
+        The statistic in the data and in the samples.
+
+    Examples
+    --------
     >>> lab = NullModelLab(model="birg", draws=100)
     >>> lab.ensemble.z_score > 2
     True
     """
 
     model, statistic, draws, seed, unit = Setting(), Setting(), Setting(), Setting(), Setting()
+    fitted, sample, ensemble = Result(), Result(), Result()
 
     def __init__(
         self,
         data: bilink.Bipartite | None = None,
-        model: str = "bicm",
+        model: str = "fixed-degrees",
         statistic: str | None = None,
         *,
         statistics: Mapping[str, Statistic] | None = None,
         draws: int = 200,
-        seed: int = 0,
+        seed: int | None = 0,
         unit: float | None = None,
     ) -> None:
-        self._data = bilink.datasets.davis() if data is None else data
-        if not isinstance(self._data, bilink.Bipartite):
-            raise TypeError(
-                f"data must be a Bipartite; got {type(data).__name__}. Use bilink.read."
-            )
-        self._statistics = {**(statistics or {})}
-        self._statistics |= {k: f for k, f in _STATISTICS.items() if k not in self._statistics}
-        models = [name for name, info in bilink.MODELS.items() if self._data.kind in info.kinds]
+        self._data = data = bilink.datasets.davis() if data is None else data
+        check_data(data)
+        usual: dict[str, Statistic] = {"NODF": bilink.nodf}
+        if data.kind == "weighted":
+            usual["Weighted NODF"] = partial(bilink.nodf, weighted=True)
+        usual |= _MOTIFS | {"Links": lambda data: data.n_links}
+        self._statistics = {**(statistics or {}), **usual, **(statistics or {})}
         super().__init__(
-            model=menu("Model", named(models)),
+            model=Menu(
+                "Model", [k for k, info in bilink.MODELS.items() if data.kind in info.kinds]
+            ),
             unit=ipywidgets.FloatText(description="Unit of weight", step=None),
-            statistic=menu("Statistic", named(self._statistics)),
+            statistic=Menu("Statistic", [*self._statistics]),
             draws=ipywidgets.IntText(description="Samples", step=100),
             seed=ipywidgets.IntText(description="Seed"),
         )
         self.model, self.statistic = model, statistic or self.statistic
-        self.unit, self.draws, self.seed = unit or 0, draws, seed
-        self._note, self._words = Prose(style="bilink-note"), Prose()
-        self._matrices, self._fit, self._histogram = row(), Figure(), Figure()
+        self.unit, self.draws, self.seed = unit or 0, draws, seed_for_control(seed)
+        self._note, self._words = Prose(), Prose()
+        self._fit, self._histogram = Figure(), Figure()
+        self._views = (
+            [MatrixView(data, height=340)] if np.prod(data.shape) <= MOST_DRAWN_CELLS else []
+        )
         again = button("Draw again", lambda: setattr(self, "seed", self.seed + 1))
+        figures = box("row", self._histogram, self._fit)
         self._start(
-            [toolbar(*self.controls.values(), again), self._note],
-            [self._matrices, row(self._histogram, self._fit), self._words],
+            [box("toolbar", *self.controls.values(), again)],
+            [self._note, *self._views, self._words, figures],
         )
 
-    @property
-    def fitted(self) -> bilink.Model:
-        """The fitted model."""
-        self._worker.wait()
-        return self._fitted
-
-    @property
-    def sample(self) -> bilink.Bipartite:
-        """The sample on show."""
-        self._worker.wait()
-        return self._sample
-
-    @property
-    def ensemble(self) -> bilink.Ensemble:
-        """The statistic in the data and in the samples."""
-        self._worker.wait()
-        return self._ensemble
-
     def _settings(self) -> dict[str, Any]:
-        info = bilink.MODELS[self.model]
-        rounds = info.outcome == "whole-number" and self._data.kind == "weighted"
+        rounds = (
+            bilink.MODELS[self.model].outcome == "whole-number" and self._data.kind == "weighted"
+        )
         reveal(self.controls["unit"], rounds)
-        self._note.show(f"On average this model keeps {info.keeps}; all else is left to chance.")
         return super()._settings() | {"unit": self.unit or None if rounds else None}
 
     def _compute(self, settings: Any) -> Callable[[], None]:
-        name, unit, statistic, seed = (
-            settings.model,
-            settings.unit,
-            settings.statistic,
-            settings.seed,
+        name, unit, seed = settings.model, settings.unit, settings.seed
+        model: Any = self._stage(
+            "fit", (name, unit), lambda: bilink.fit(self._data, name, unit=unit)
         )
-        key = name, unit
-        model = self._stage("model", key, lambda: bilink.fit(self._data, name, unit=unit))
-        total = "strength" if model.data is not None and model.data.kind == "weighted" else "degree"
-        fit = self._stage("fit", key, lambda: draw(charts.model_fit(model, total=total)))
-        sample = self._stage("sample", (key, seed), lambda: model.sample(seed))
-
-        def measure(data: bilink.Bipartite) -> float:
-            return self._statistics[statistic](data)
-
-        measure.__name__ = statistic
-        result = bilink.ensemble(model, measure, settings.draws, seed=seed)
+        total = "strength" if model.data.kind == "weighted" else "degree"
+        fit = self._stage("chart", model, lambda: draw(charts.model_fit(model, total=total)))
+        sample = self._stage("sample", (model, seed), lambda: model.sample(seed))
+        result = bilink.ensemble(
+            model, self._statistics[settings.statistic], settings.draws, seed=seed
+        )
+        result = replace(result, statistic=settings.statistic)
         histogram = draw(charts.ensemble(result))
+        matrices = {"The data" + ", as links" * (model.data.kind != self._data.kind): model.data}
+        if model.data.n_links < self._data.n_links:
+            matrices = {"The data": self._data, f"Rounded to units of {unit:g}": model.data}
+        matrices[f"One sample of {name}"] = sample
 
         def show() -> None:
-            self._fitted, self._sample, self._ensemble = model, sample, result
-            self._show_matrices({"The data": model.data, f"One sample of {name}": sample})
+            self._results = {"fitted": model, "sample": sample, "ensemble": result}
+            for view in self._views:
+                view.show(matrices)
+            left_out = f"Matrices of over {MOST_DRAWN_CELLS:,} cells are not drawn here."
+            self._note.show(_model_words(model, self._data), left_out * (not self._views))
             self._fit.show(fit)
             self._histogram.show(histogram)
             self._words.show(_plain_words(result))
 
         return show
 
-    def _show_matrices(self, matrices: dict[str, Any]) -> None:
-        if np.prod(self._data.shape) > MOST_DRAWN_CELLS:
-            note = (
-                f"Matrices of over {MOST_DRAWN_CELLS:,} cells are not drawn here: use MatrixView."
-            )
-            self._matrices.children = self._matrices.children or [Prose(note, style="bilink-note")]
-            return
-        earlier = self._matrices.children
-        self._matrices.children = [
-            self._stage(f"view {place}", data, partial(MatrixView, data, title=title, height=260))
-            for place, (title, data) in enumerate(matrices.items())
-        ]
-        for view in set(earlier) - set(self._matrices.children):
-            view.close()
-
     def _pictured(self) -> Rows:
-        return [self._matrices.children, [self._histogram, self._fit], [self._words]]
+        return [[self._note], self._views, [self._words], [self._histogram, self._fit]]
+
+
+def _model_words(model: Any, data: bilink.Bipartite) -> str:
+    info, lost = bilink.MODELS[model.name], data.n_links - model.data.n_links
+    text = f"This model keeps {info.keeps} {'exactly' if info.exact else 'on average'}."
+    if lost:
+        text += (
+            f" Rounding to units of {model.unit:g} drops {lost:,} of the "
+            f"{counted(data.n_links, 'link')}, and all below is about the rest."
+        )
+    if not np.isnan(model.aic):
+        text += (
+            f" Its AIC is {model.aic:,.1f}; lower is better, among models of "
+            f"{model.likelihood_of}{' at one unit' * bool(model.unit)}."
+        )
+    return text
 
 
 def _plain_words(result: bilink.Ensemble) -> str:
@@ -168,6 +175,11 @@ def _plain_words(result: bilink.Ensemble) -> str:
     )
     if np.isnan(result.z_score):
         return f"{seen}, which all give the same value."
+    if result.biased:
+        return (
+            f"{seen}. This is no test: samples that keep totals only on average differ in "
+            "nestedness from any data. To judge it, choose fixed-degrees or fixed-totals."
+        )
     side = "above" if result.z_score >= 0 else "below"
     seen += f". That is {abs(result.z_score):.1f} standard deviations {side} the samples."
     if result.statistic in _MOTIFS:

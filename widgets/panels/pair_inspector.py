@@ -1,24 +1,25 @@
 """One pair of agents: what they did, what chance would give, and what the p-value means."""
 
 from collections.abc import Callable, Hashable
-from functools import partial
 from typing import Any
 
 import ipywidgets
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_hashable
 
 import bilink
+from bilink.projection.corrections import adjust_smallest
 from bilink.projection.detail import explain_pair
 from bilink.projection.family import Family
-from bilink.projection.signs import read_signs
-from bilink.widgets.charts._parts import words
-from bilink.widgets.panels._controls import Prose, box, button, menu, reveal, row
-from bilink.widgets.panels._pair_report import PairReport, agent_names
-from bilink.widgets.panels._panel import Rows, Setting
-from bilink.widgets.panels._question import Question, usual_null
-from bilink.widgets.views._graph import locate
+from bilink.projection.signs import Signs
+from bilink.widgets._words import counted, find, shown_names, words
+from bilink.widgets.panels._controls import Menu, Prose, box, button, reveal
+from bilink.widgets.panels._pair_report import PairReport
+from bilink.widgets.panels._panel import Panel, Result, Rows, Setting
+from bilink.widgets.panels._question import Question, null_words, with_null_options
 
+ALPHA = 0.01
 MOST_EDITED_TYPES = 6
 MOST_LISTED_AGENTS = 5_000
 MOST_EDITED_EVENTS = 100_000
@@ -29,19 +30,35 @@ PAPER_TABLE = pd.DataFrame(
 )
 
 
-class PairInspector(PairReport):
-    """Explain one pair's p-values. With no `data`, it shows the paper's worked example.
+@with_null_options
+class PairInspector(Panel):
+    """Explain one pair's p-values. Under a null that looks at the pair alone, edit its counts.
 
-    `data` is a `Bipartite`, or a contingency table that lists the types and then no link. The other
-    arguments are those of `project`. The counts can be edited under the nulls that look at the
-    pair alone. `source`, `target`, `null` and `table` can be read and set, and `detail` read.
+    `source`, `target`, `null`, its options and `table` can be read and set later.
 
+    Parameters
+    ----------
+    data : Bipartite or pandas.DataFrame, optional
+        Data, or a contingency table that lists the types and then no link. By default, the worked
+        example of Baltakys (2023).
+    source, target : label or str, optional
+        The two agents, by label, by name or by part of a name.
+    null, **options
+        As for `bilink.project`, with `opposing` or `signed`.
+
+    Attributes
+    ----------
+    detail : PairDetail
+
+    Examples
+    --------
     >>> inspector = PairInspector()
     >>> inspector.detail.tests["observed"].tolist()
     [2, 17]
     """
 
     source, target, null = Setting(), Setting(), Setting()
+    detail = Result()
 
     def __init__(
         self,
@@ -55,29 +72,35 @@ class PairInspector(PairReport):
             data, options = PAPER_TABLE, {"opposing": [("a2", "a3")]} | options
         if isinstance(data, pd.DataFrame):
             data, null = bilink.pair_from_table(data), null or "hypergeometric-binomial"
-        self._data, self._question = data, Question()
-        self._question.reset(data, null or usual_null(data), **options)
-        self._names = agent_names(data)
-        pickers = _agent_menus(self._names, source, target)
+        self._data, self._question, self._pair = data, Question(), PairReport()
+        self._question.reset(data, null, **options)
+        if len(data.agents) < 2:
+            raise ValueError(f"A pair needs two agents; these data have {len(data.agents)}.")
+        self._names = shown_names(data.agent_attributes)
+        given = self._find([end for end in (source, target) if end is not None]).tolist()
+        spare = (place for place in (0, 1) if place not in given)
+        pickers = {"source": _Agents("First agent", self), "target": _Agents("Second agent", self)}
+        for picker, end in zip(pickers.values(), (source, target), strict=True):
+            picker.choose(data.agents[next(spare)] if end is None else end)
+            picker.observe(lambda _: setattr(self, "_edited", None), "value")
+            reveal(picker, len(data.agents) > 2)
         super().__init__(**pickers, **self._question.controls)
         self._edited: pd.DataFrame | None = None
-        self._cells = _Cells(data, self._edit, self._showing)
+        self._cells, pair = _Cells(data, self._edit, self._showing), self._pair
         self._undo = button("Undo edits", lambda: self._edit(None))
-        self._caption, self._hint = Prose(style="bilink-caption"), Prose(style="bilink-note")
-        for picker in pickers.values():
-            reveal(picker, len(data.agents) > 2)
-            picker.observe(lambda _: setattr(self, "_edited", None), "value")
-        table = [self._caption, self._cells, self._hint] if self._cells.children else [self._table]
+        self._caption, self._hint = Prose(style="caption"), Prose(style="note")
+        self._note = Prose(style="note")
+        table = [self._caption, self._cells, self._hint] if self._cells.children else [pair.table]
+        figures = box("row", box("column counts", *table), pair.laws, pair.behind)
         self._start(
-            [self._question.toolbar(pickers.values(), [self._undo]), self._question.note],
-            [row(box("bilink-column bilink-counts", *table), self._laws), self._words],
+            [box("toolbar", *self.controls.values(), self._undo)],
+            [pair.verdict, figures, pair.words, self._note],
         )
 
     @property
     def table(self) -> pd.DataFrame:
         """The contingency table on show. Setting it is the same as editing it."""
-        assert self.detail is not None
-        return self.detail.table.copy()
+        return self.detail.table.copy()  # type: ignore[no-any-return]
 
     @table.setter
     def table(self, counts: Any) -> None:
@@ -88,57 +111,73 @@ class PairInspector(PairReport):
             raise ValueError(f"The table needs a row and a column for each of {labels}.")
         table = pd.DataFrame(np.asarray(counts), labels, labels)
         _two_agents(table, self._data)
-        if not _pairwise(self._question.arguments()):
+        if not self._editable():
             raise ValueError(_NOT_EDITABLE)
         with self._showing:
             self._cells.fill(table)
             self._edit(table)
 
+    def _find(self, agents: Any) -> Any:
+        return find(self._data.agents, agents, "agents", self._names)
+
+    def _editable(self) -> bool:
+        """Whether the answer depends on the pair's table and on nothing else."""
+        null = bilink.NULLS[self.null]
+        return null.is_pairwise(null.options | self._question.arguments())
+
     def _pictured(self) -> Rows:
-        return [*super()._pictured(), [self._hint] * (self._edited is not None)]
+        pair, edited = self._pair, [self._hint] * (self._edited is not None)
+        return [[pair.verdict], [pair.table, pair.laws], edited, [pair.words], [self._note]]
 
     def _edit(self, table: pd.DataFrame | None) -> None:
         self._edited = table
         self._refresh()
 
     def _settings(self) -> dict[str, Any]:
-        question = self._question.arguments()
-        self._edited = edited = self._edited if _pairwise(question) else None
-        self._cells.mark(self._data, question, editable=_pairwise(question))
+        question, editable = self._question.arguments(), self._editable()
+        self._edited = edited = self._edited if editable else None
+        self._question.reveal(self.null)
         reveal(self._undo, edited is not None)
-        return {"pair": (self.source, self.target), "question": question, "edited": edited}
+        hint = "Change any count to see what follows." if edited is None else "Edited counts."
+        asked = {"pair": (self.source, self.target), "question": question, "edited": edited}
+        return asked | {"hint": hint if editable else _NOT_EDITABLE, "editable": editable}
 
     def _compute(self, settings: Any) -> Callable[[], None]:
         pair, question, edited = settings.pair, settings.question, settings.edited
-        data = self._data if edited is None else _two_agents(edited, self._data, pair)
-        names = self._names.iloc[locate(self._data.agents, pair)].tolist()
-        detail = self._stage("null", (data, question), lambda: _explainer(data, **question))(*pair)
-        report = self._report(detail, names)
+        key = [
+            (name, value if is_hashable(value) else repr(value)) for name, value in question.items()
+        ]
+        family, tests = self._stage("null", key, lambda: _fitted(self._data, **question))
+        n_tests, names = family.n_tests, [self._names[at] for at in self._find(pair)]
+        if edited is not None:
+            family, tests = _fitted(_two_agents(edited, self._data, pair), **question)
+        detail = explain_pair(family, tests, *pair)
+        best = detail.tests.sort_values("log10_p")
+        adjusted = adjust_smallest(best["p_value"].to_numpy(), n_tests, "bonferroni")[0]
+        link = (best["sign"].iloc[0], adjusted) if adjusted <= ALPHA else None
+        threshold = f"at alpha = {ALPHA} with Bonferroni correction"
+        report = self._pair.prepare(detail, names, link, threshold)
 
         def show() -> None:
             report()
+            self._results = {"detail": detail}
             self._caption.show(f"Events by what {names[0]} (rows) and {names[1]} (columns) did")
             if edited is None and self._edited is None:
                 self._cells.fill(detail.table)
-            hint = "Change any count to see what follows." if edited is None else "Edited counts."
-            hint = hint if _pairwise(question) else _NOT_EDITABLE
-            self._hint.show(hint)
+            self._hint.show(settings.hint)
+            self._cells.mark(family.signs, settings.editable)
+            reveal(self._pair.behind, edited is None and len(self._data.agents) > 2)
+            judged = f"The link is judged {threshold}, among {counted(n_tests, 'test')}."
+            self._note.show(f"{null_words(family)} {judged}")
 
         return show
 
 
-def _explainer(
+def _fitted(
     data: bilink.Bipartite, null: str, opposing: Any = None, signed: bool = False, **options: Any
-) -> Callable[..., bilink.PairDetail]:
-    """`pair_detail` for any pair, with the null fitted once."""
+) -> tuple[Family, Any]:
     family = Family.of(data, null, opposing, signed, options)
-    return partial(explain_pair, family, family.build(-1, True))
-
-
-def _pairwise(question: dict[str, Any]) -> bool:
-    """Whether the answer depends on the pair's table and on nothing else."""
-    others_matter = question.keys() & {"preferences", "strata"}
-    return question["null"].startswith("hypergeometric") and not others_matter
+    return family, family.build(-1, True)
 
 
 def _two_agents(
@@ -169,12 +208,12 @@ class _Cells(ipywidgets.GridBox):  # type: ignore[misc]
         if len(types) > MOST_EDITED_TYPES:
             return
         headings = [words(label) for label in self.labels]
-        children = [Prose(), *(Prose(h, style="bilink-note") for h in headings)]
+        children = [Prose(), *(Prose(h, style="note") for h in headings)]
         for place in np.ndindex(self._shape):
             label = f"{headings[place[0]]} with {headings[place[1]]}"
             self._inputs[place] = cell = ipywidgets.IntText(description=label)
             cell.observe(self._changed, "value")
-            children += [Prose(headings[place[0]], style="bilink-note")] * (place[1] == 0) + [cell]
+            children += [Prose(headings[place[0]], style="note")] * (place[1] == 0) + [cell]
         self.layout.grid_template_columns = f"auto repeat({len(headings)}, 60px)"
         self.children = children
 
@@ -184,11 +223,12 @@ class _Cells(ipywidgets.GridBox):  # type: ignore[misc]
             cell.value = int(table.to_numpy()[place])
         self._filling = False
 
-    def mark(self, data: bilink.Bipartite, question: dict[str, Any], editable: bool) -> None:
+    def mark(self, signs: Signs, editable: bool) -> None:
         """Colour the cells that count towards each sign."""
-        signs = read_signs(data, question.get("opposing"), False)
         styles = {1: "bilink-agree", -1: "bilink-oppose"}
-        counted_in = {styles[sign]: np.pad(test.relation, (0, 1)) for sign, test in signs.items()}
+        counted_in = {
+            styles[k]: np.pad(v.relation, (0, 1)) for k, v in signs.items() if not v.lower
+        }
         for place, cell in self._inputs.items():
             cell.disabled = not editable
             cell._dom_classes = [style for style, cells in counted_in.items() if cells[place]]
@@ -200,21 +240,18 @@ class _Cells(ipywidgets.GridBox):  # type: ignore[misc]
                 self._on_edit(pd.DataFrame(counts, self.labels, self.labels))
 
 
-def _agent_menus(names: "pd.Series[str]", source: Hashable, target: Hashable) -> dict[str, Any]:
-    if len(names) < 2:
-        raise ValueError(f"A pair needs two agents; these data have {len(names)}.")
-    given = locate(names.index, [end for end in (source, target) if end is not None], "agents")
-    spare = iter(place for place in (0, 1) if place not in given)
-    chosen = iter(given)
-    ends = [next(spare if end is None else chosen) for end in (source, target)]
-    listed = np.union1d(np.arange(min(len(names), MOST_LISTED_AGENTS)), ends)
-    texts, labels = names.tolist(), names.index.tolist()
-    repeated = names.duplicated(keep=False).tolist()
-    options = [
-        (texts[place] + f" ({words(labels[place])})" * repeated[place], labels[place])
-        for place in listed
-    ]
-    return {
-        "source": menu("First agent", options, labels[ends[0]]),
-        "target": menu("Second agent", options, labels[ends[1]]),
-    }
+class _Agents(Menu):
+    """A menu of the first agents, to which any other can be added by its label or name."""
+
+    def __init__(self, label: str, inspector: PairInspector) -> None:
+        self._inspector, self._agents = inspector, inspector._data.agents
+        super().__init__(label, self._entries_of(range(min(len(self._agents), MOST_LISTED_AGENTS))))
+
+    def choose(self, value: Any, name: str = "") -> None:
+        entry = self._entries_of(self._inspector._find([value]))
+        if not entry.keys() <= self._entries.keys():
+            self.offer(self._entries | entry, keep=True)
+        (self.label,) = entry
+
+    def _entries_of(self, places: Any) -> dict[str, Hashable]:
+        return {self._inspector._names[at]: self._agents[at] for at in places}

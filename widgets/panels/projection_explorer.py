@@ -1,76 +1,84 @@
 """Choose a null and a threshold, and explore the network that they give."""
 
-from collections.abc import Callable, Hashable
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, ClassVar
+from weakref import WeakValueDictionary
 
-import ipywidgets
 import numpy as np
 import pandas as pd
 
 import bilink
+from bilink._options import Use
 from bilink.widgets import charts
+from bilink.widgets._words import find, p_text
 from bilink.widgets.charts._parts import SIGN_NAMES
-from bilink.widgets.charts.pairs import p_text
+from bilink.widgets.panels._code import call_text, expression
 from bilink.widgets.panels._controls import (
     Figure,
+    Menu,
     Prose,
     box,
-    call_text,
+    checkbox,
     draw,
-    menu,
-    named,
-    offer,
     reveal,
-    row,
     threshold_controls,
-    toolbar,
 )
-from bilink.widgets.panels._file_picker import FilePicker
-from bilink.widgets.panels._pair_report import ClickedPair, agent_names
-from bilink.widgets.panels._panel import Panel, Rows, Setting
-from bilink.widgets.panels._question import Question, nulls_for, usual_null
+from bilink.widgets.panels._file_form import FileForm
+from bilink.widgets.panels._pair_report import PairReport, adjusted_text
+from bilink.widgets.panels._panel import Aside, Panel, Result, Rows, Setting
+from bilink.widgets.panels._question import Question, null_words, nulls_for, with_null_options
 from bilink.widgets.panels._table import Table
 from bilink.widgets.panels._transfer import Download
-from bilink.widgets.views._graph import locate, read_graph
-from bilink.widgets.views.network_view import NetworkView
+from bilink.widgets.views._graph import read_graph
+from bilink.widgets.views.network_view import LOOKS, NetworkView
 
 MOST_SPARE_TESTS = 10_000_000  # kept from nulls no longer chosen, at 20 bytes each
-_FORMATS: dict[str, Callable[[Any], str]] = {
-    "Source": str,
-    "Target": str,
-    "Sign": str,
-    "Observed": "{:,.6g}".format,
-    "Expected": "{:,.1f}".format,
-    "p-value": p_text,
-    "Adjusted": lambda p: p_text(np.log10(p)) if p > 1e-300 else "< 1e-300",
-    "In both": str,
-}
-_VIEW_DEFAULTS = {
-    "size": "",
-    "show_positive": True,
-    "show_negative": True,
-    "show_unlinked": True,
-    "max_log10_p": None,
-}
-_LOOKS = ("color", "show_labels")  # their defaults depend on the network
+_FILTERS = ("show_positive", "show_negative", "max_log10_p")
 
 
+@with_null_options
 class ProjectionExplorer(Panel):
-    """Project `data` under any null, with the network, its links and its balance linked.
+    """Project data under any null, and explore the network, its links and its pairs.
 
-    With no `data` it offers to upload a file. The arguments are those of `project`, and `compare`
-    names a second null. `null`, `opposing`, `signed`, `alpha`, `correction` and `compare` can be
-    read and set. Changing `alpha` or `correction` recomputes no test.
+    `null`, `opposing`, `signed`, `alpha`, `correction`, `compare`, `show_camps`, `show_placebo`
+    and the nulls' options, such as `within` and `given`, can be read and set later.
 
+    Parameters
+    ----------
+    data : Bipartite, optional
+        With none, the explorer asks for a file.
+    null, alpha, correction, **options
+        As for `bilink.project`. The null starts as the peers null that suits the data.
+    compare : str, optional
+        A second null.
+    color, size, colors
+        As for `NetworkView`.
+    show_camps, show_placebo : bool
+        Whether to colour by `Network.camps`, and to run `Network.placebo`.
+
+    Attributes
+    ----------
+    network : Network
+        For the settings as they now are. Like the other results, it waits for them.
+    comparison : Comparison or None
+        The links shared with, and unique to, the null in `compare`.
+    camps : Camps or None
+    view : NetworkView
+
+    Examples
+    --------
     >>> explorer = ProjectionExplorer(bilink.datasets.davis(), "birg", correction="none")
     >>> explorer.alpha = 0.05
     >>> explorer.network.alpha
     0.05
     """
 
-    null, signed, compare = Setting(), Setting(), Setting()
-    alpha, correction = Setting(), Setting()
-    _REUSING = ("alpha", "correction")
+    null, signed, compare, alpha, correction = Setting(), Setting(), Setting(), Setting(), Setting()
+    show_camps, show_placebo = Setting(), Setting()
+    network, comparison, camps = Result(), Result(), Result()
+    opened: ClassVar[WeakValueDictionary[str, "ProjectionExplorer"]] = WeakValueDictionary()
+    """By a key that `code` uses for data which the notebook has given no name."""
+    _REUSING = ("alpha", "correction", "show_camps", "show_placebo")
 
     def __init__(
         self,
@@ -82,40 +90,30 @@ class ProjectionExplorer(Panel):
         compare: str | None = None,
         color: str | None = None,
         size: str = "",
+        colors: Mapping[Hashable, str] | None = None,
+        show_camps: bool = False,
+        show_placebo: bool = False,
         **options: Any,
     ) -> None:
-        self._question = Question()
-        thresholds = threshold_controls()
-        thresholds["compare"] = menu("Compare with", [("nothing", None)])
-        super().__init__(**self._question.controls, **thresholds)
+        self._question, self._pair, self._data = Question(), PairReport(), data
+        controls = self._question.controls | threshold_controls()
+        controls["compare"] = Menu("Compare with", {"nothing": None})
+        controls |= {"show_camps": checkbox("Camps"), "show_placebo": checkbox("Placebo")}
+        super().__init__(**controls)
+        self.opened[self.model_id[:8]] = self
         self.alpha, self.correction = alpha, correction
-        self._data: bilink.Bipartite | None = None
-        self._reading, self._shown = "", _Shown()
-        self.view = NetworkView(color=color, size=size, height=440)
-        self._table = Table(_FORMATS, "p-value", self._pick_row)
-        self._balance, self._overlap, self._pair = Figure(), Figure(), ClickedPair()
-        self._code, self._methods = Prose(style="bilink-code"), Prose()
-        self._summaries = box("bilink-column", self._balance, self._overlap)
-        self._choices = box(
-            "bilink-result", self._question.toolbar(after=thresholds.values()), self._question.note
-        )
-        self._results = box(
-            "bilink-result",
-            self.view,
-            row(self._table, self._summaries),
-            *self._exports(),
-            self._pair,
-        )
+        self.show_camps, self.show_placebo = show_camps, show_placebo
         if data is not None:
-            self._load(data, "", null, **options)
+            self._question.reset(data, null, **options)
+            self._offer_comparisons(data)
             self.compare = compare
         elif null or compare or options:
             raise TypeError("A null and its options need data; after an upload, use the menus.")
-        followed = ["selected", "selected_edge", *_VIEW_DEFAULTS, *_LOOKS]
-        self.view.observe(self._follow_view, followed)
-        picker = [FilePicker(self._load)] if data is None else []
-        self._start([*picker, self._choices], [self._results])
-        if self._shown.network is not None:  # only now can the columns be checked
+        self.view = NetworkView(color=color, size=size, colors=colors, height=440)
+        self.view.observe(self._follow_view, ["selected", "selected_edge", *_FILTERS, *LOOKS])
+        self._form = FileForm(self._load) if data is None else None
+        self._lay_out()
+        if self._results:  # only now can the columns be checked
             self.view.color, self.view.size = self.view.color if color is None else color, size
 
     @property
@@ -133,19 +131,7 @@ class ProjectionExplorer(Panel):
         if self._data is None:
             raise ValueError("There are no data yet; upload a file first.")
         with self._together():
-            self._question.oppose(self._data, opposing)
-
-    @property
-    def network(self) -> bilink.Network | None:
-        """The network for the settings as they now are; this waits for it."""
-        self._worker.wait()
-        return self._shown.network
-
-    @property
-    def comparison(self) -> bilink.Comparison | None:
-        """The links shared with, and unique to, the null in `compare`."""
-        self._worker.wait()
-        return self._shown.comparison
+            self._question.oppose(opposing)
 
     @property
     def selected_edges(self) -> pd.DataFrame:
@@ -157,197 +143,243 @@ class ProjectionExplorer(Panel):
     def pair(self) -> bilink.PairDetail | None:
         """The test of the pair that was clicked."""
         self._worker.wait()
-        return self._pair.detail
+        self._clicked._worker.wait()
+        return self._pair.detail  # type: ignore[no-any-return]
+
+    @property
+    def placebo(self) -> Any:
+        """The `Placebo` on show, or None."""
+        self._worker.wait()
+        self._checking._worker.wait()
+        return self._placebo
 
     @property
     def code(self) -> str:
-        """Python that reproduces what is on show, from `data`."""
+        """Python that gives what is on show. For an upload, it keeps a copy of the file to read."""
         self._worker.wait()
-        return self._code.text
+        return self._python() if self._results else ""
 
-    def _exports(self) -> list[Any]:
-        def network() -> Any:
-            return self.network
-
-        writers = {
-            "edges.csv": lambda path: network().save(path),
-            "nodes.csv": lambda path: network().save(path, table="nodes"),
-            "network.graphml": lambda path: network().save(path),
-            "network.gexf": lambda path: network().save(path),
-        }
+    def _lay_out(self) -> None:
+        self._table = Table(
+            self._pick_row, "p-value", {"p-value": p_text, "Adjusted": adjusted_text}
+        )
+        self._balance, self._overlap, pair = Figure(), Figure(), self._pair
+        self._note, self._findings, self._placebo_words = Prose(style="note"), Prose(), Prose()
+        self._code, self._methods = Prose(style="code"), Prose()
+        self._checking = Aside(self._run_placebo, self._placebo_words)
+        self._clicked = Aside(
+            self._explain, box("row", pair.table, pair.laws, pair.behind), pair.words
+        )
+        self._summaries = box("column", self._balance, self._overlap)
         parts = {"Show the Python": self._code, "Show the methods": self._methods}
-        toggles = [ipywidgets.Checkbox(description=text, indent=False) for text in parts]
+        toggles = [checkbox(text) for text in parts]
         for toggle, part in zip(toggles, parts.values(), strict=True):
             reveal(part, False)
             toggle.observe(lambda change, part=part: reveal(part, change["new"]), "value")
-        return [toolbar(Download(writers), *toggles), *parts.values()]
+        toggles[0].observe(lambda _: self._follow_view(), "value")
+        files = ["edges.csv", "nodes.csv", "network.graphml", "network.gexf"]
+        download = Download(
+            files, lambda to: self.network.save(to, to.stem.replace("network", "edges"))
+        )
+        self._choices = box("toolbar", *self.controls.values())
+        self._shown = box(
+            "result",
+            *(self._note, self._findings, self._checking, self.view, pair.verdict),
+            *(box("row", self._table, self._summaries), self._clicked),
+            *(box("toolbar", download, *toggles), *parts.values()),
+        )
+        self._start([*filter(None, [self._form]), self._choices], [self._shown])
 
-    def _load(
-        self, data: bilink.Bipartite, reading: str, null: str | None = None, **options: Any
-    ) -> None:
+    def _offer_comparisons(self, data: bilink.Bipartite) -> None:
+        nulls = {null: null for null in nulls_for(data.kind)}
+        self.controls["compare"].offer({"nothing": None} | nulls, keep=True)
+
+    def _load(self, data: bilink.Bipartite | None) -> None:
         with self._together():
-            self._question.reset(data, null or usual_null(data), **options)
-            offer(self.controls["compare"], [("nothing", None), *named(nulls_for(data.kind))])
-            self._data, self._reading = data, reading
+            if data is not None:
+                self._question.carry_over(data)
+                self._offer_comparisons(data)
+            self._data = data
+
+    def _spell(self, use: Use) -> str:
+        if self._form and use.name not in self.controls:
+            return self._form._spell(use)
+        return super()._spell(use)
 
     def _settings(self) -> dict[str, Any]:
         reveal(self._choices, self._data is not None)
         nulls = [self.null, self.compare] if self._data is not None else []
-        return {
-            "data": self._data,
-            "reading": self._reading,
-            "questions": [self._question.arguments(null) for null in nulls if null],
-            "alpha": self.alpha,
-            "correction": self.correction,
-        }
+        if nulls:
+            self._question.reveal(*nulls)
+        questions = [self._question.arguments(null) for null in nulls if null]
+        return super()._settings() | {"data": self._data, "questions": questions}
 
     def _compute(self, settings: Any) -> Callable[[], None]:
         data, questions = settings.data, settings.questions
         if data is None:
-            return lambda: reveal(self._results, False)
+            return self._clear
         tests = self._pair_tests(data, questions)
-        networks = [family.validate(settings.alpha, settings.correction) for family in tests]
-        for network in networks:
-            read_graph(network)  # refuses one too large to draw, before its triangles are counted
-        shown = _Shown(data, settings.reading, questions, tests[0], networks)
-        balance, overlap = draw(charts.balance(networks[0])) if -1 in tests[0].signs else "", ""
-        if shown.comparison is not None:
-            chart = charts.comparison(shown.comparison, names=shown.names)
-            overlap = draw(chart)
+        network, *others = (
+            family.validate(settings.alpha, settings.correction) for family in tests
+        )
+        for drawn in (network, *others):
+            read_graph(drawn)  # refuses one too large to draw, before its triangles are counted
+        camps = network.camps() if settings.show_camps else None
+        network = network.with_attributes(camps.membership) if camps else network
+        balance = draw(charts.balance(network)) if -1 in tests[0].signs else ""
+        comparison, overlap, unique = network.compare(*others) if others else None, "", {}
+        if comparison:
+            names = [
+                settings.null,
+                settings.compare + " again" * (settings.null == settings.compare),
+            ]
+            overlap = draw(charts.comparison(comparison, names=names))
+            unique = {f"only {names[0]}": "only_first", f"only {names[1]}": "only_second"}
+        results = {"network": network, "comparison": comparison, "camps": camps, "unique": unique}
+        results |= {"data": data, "questions": questions, "tests": tests[0], "edges": network.edges}
 
         def show() -> None:
-            keep = shown.extends(self._shown)
-            self._shown = _Shown()  # the view's selection changes on the way
-            self.view.show(networks[0], keep_positions=keep)
-            self._shown = shown
-            if shown.comparison is not None:
-                unique = shown.unique.items()
-                self.view.highlight(edges={k: getattr(shown.comparison, v) for k, v in unique})
+            before, self._results = self._results, {}  # the view's selection changes on the way
+            self._show_network(results, before)
+            self._results = results | {"rows": _rows(results, self.view._shown.names)}
+            self._note.show(null_words(network._family))
+            self._findings.show(repr(camps) if camps else "")
+            self._checking.ask(*[network] * settings.show_placebo)
             self._balance.show(balance)
             self._overlap.show(overlap)
             reveal(self._summaries, bool(balance or overlap))
-            self._methods.show(networks[0].methods())
+            self._methods.show(*network.methods().split("\n\n"))
             self._follow_view()
-            reveal(self._results, True)
+            reveal(self._shown, True)
 
         return show
 
+    def _clear(self) -> None:
+        self._results = {}
+        self._checking.ask()
+        self._clicked.ask()
+        reveal(self._shown, False)
+
+    def _show_network(self, results: Any, before: Any) -> None:
+        view, network, same = self.view, results["network"], results["tests"] is before.get("tests")
+        if not same:  # another null's p-values are on another scale
+            view.max_log10_p = None
+        served = same and not network.nodes["degree"].reindex(view._parked).any()
+        with view.hold_sync():
+            view.show(network, keep_positions=served or view._placed or bool(view._moved))
+            view.highlight(
+                edges={k: getattr(results["comparison"], v) for k, v in results["unique"].items()}
+            )
+            if results["camps"] and not before.get("camps"):
+                view.color = "camp"
+
     def _pair_tests(self, data: Any, questions: list[dict[str, Any]]) -> list[bilink.PairTests]:
-        kept: dict[str, bilink.PairTests] = self._stage("tests", data, dict)
-        wanted = {repr(question): question for question in questions}
-        spare = [key for key in kept if key not in wanted]
+        kept: dict[str, Any] = self._stage("tests", data, dict)
+        keys = [repr({k: expression(v, str(id(v))) for k, v in q.items()}) for q in questions]
+        spare = [key for key in kept if key not in keys]
         while sum(kept[key].n_tests for key in spare) > MOST_SPARE_TESTS:
             del kept[spare.pop(0)]
-        for key, question in wanted.items():
+        for key, question in zip(keys, questions, strict=True):
             if key not in kept:
                 kept[key] = bilink.pair_tests(data, **question)
-        return [kept[repr(question)] for question in questions]
+        return [kept[key] for key in keys]
+
+    def _run_placebo(self, network: Any = None) -> Callable[[], None]:
+        self._placebo_words.show("Running the placebo." * (network is not None))
+        self._placebo = network and network.placebo()
+        return lambda: self._placebo_words.show(
+            repr(self._placebo).replace("\n", " ") * bool(network)
+        )
+
+    def _explain(self, *asked: Any) -> Callable[[], None]:
+        if not asked:
+            return self._pair.prepare()
+        tests, pair, *verdict = asked
+        return self._pair.prepare(tests.detail(*pair), *verdict)
 
     def _follow_view(self, change: Any = None) -> None:
         with self._showing:
-            if self._shown.network is not None:
-                self._follow(self._shown, self.view, change)
-
-    def _follow(self, shown: "_Shown", view: NetworkView, change: Any) -> None:
-        edge, selected = view.selected_edge, view.selected
-        if change and change["name"] == "selected" and edge and {*edge} != {*selected}:
-            view.selected_edge = None  # the later choice wins, and this comes back here
-            return
-        # Clicking a link selects its ends; the table then stays as it is, to be clicked through.
-        if change is None or edge is None or change["name"] in _VIEW_DEFAULTS:
-            edges = view.visible_edges
-            if selected and edge is None:
-                edges = edges[edges["source"].isin(selected) | edges["target"].isin(selected)]
-            what = "links" + " of the selection" * bool(selected and edge is None)
-            self._table.show(shown.rows[shown.rows.index.isin(edges.index)], what)
-        self._table.mark(None if edge is None else shown.row_of(edge))
-        pair = edge or (selected if len(selected) == 2 else None)
-        if pair:
-            names = shown.agent_names.iloc[locate(shown.data.agents, pair)].tolist()
-            self._pair.inspect(tests=shown.tests, pair=pair, names=names)
-        else:
-            self._pair.inspect()
-        self._code.show(shown.code(view))
+            if not self._results:
+                return
+            view, edges, network = self.view, self._results["edges"], self._results["network"]
+            edge, selected = view.selected_edge, view.selected
+            if change and change["name"] == "selected" and edge and {*edge} != {*selected}:
+                view.selected_edge = None  # the later choice wins, and this comes back here
+                return
+            # Clicking a link selects its ends; the table then stays, to be clicked through.
+            if change is None or edge is None or change["name"] in _FILTERS:
+                listed, narrowed = view.visible_edges, bool(selected and edge is None)
+                if narrowed:
+                    listed = listed[
+                        listed["source"].isin(selected) | listed["target"].isin(selected)
+                    ]
+                what = "links" + " of the selection" * narrowed
+                self._table.show(self._results["rows"].loc[listed.index], what)
+            pair = edge or (selected if len(selected) == 2 else ())
+            found = edges[edges["source"].isin(pair) & edges["target"].isin(pair)]
+            self._table.mark(next(iter(found.index), None))
+            names = [view._shown.names[at] for at in find(network.agents, pair)]
+            link = next(zip(found["sign"], found["p_adjusted"], strict=True), None)
+            threshold = (
+                f"at alpha = {network.alpha:g} with {bilink.CORRECTIONS[network.correction]}"
+            )
+            self._clicked.ask(*[self._results["tests"], pair, names, link, threshold] * bool(pair))
+            if self._code.layout.display is None:
+                self._code.show(self._python())
 
     def _pick_row(self, number: int) -> None:
         with self._showing:
-            ends = tuple(self._shown.edges[end].iloc[number] for end in ("source", "target"))
+            ends = tuple(self._results["edges"][end].iloc[number] for end in ("source", "target"))
         with self.view.hold_trait_notifications():
             self.view.selected_edge, self.view.selected = ends, ends
 
-    def _pictured(self) -> Rows:
-        if self._shown.network is None:
-            return [[Prose("Run this cell in Jupyter to upload a file and explore it.")]]
-        pair = self._pair._pictured() if self._pair.error == "" and self._pair.detail else []
-        return [[self.view], [self._balance, self._overlap], *pair, [self._methods]]
-
-
-class _Shown:
-    """A result, with all that is needed to answer clicks on it."""
-
-    def __init__(
-        self,
-        data: Any = None,
-        reading: str = "",
-        questions: Any = (),
-        tests: Any = None,
-        networks: Any = (),
-    ) -> None:
-        self.data, self.reading, self.questions, self.tests = data, reading, questions, tests
-        self.network = networks[0] if networks else None
-        self.comparison = networks[0].compare(networks[1]) if len(networks) > 1 else None
-        self.names = [question["null"] for question in questions]
-        if len(set(self.names)) < len(self.names):
-            self.names[1] += " again"
-        parts = zip(self.names, ("only_first", "only_second"), strict=False)
-        self.unique = {f"only {name}": part for name, part in parts}
-        if self.network is not None:
-            self.edges, self.agent_names = self.network.edges, agent_names(data)
-            self.linked = self.network.nodes["degree"].to_numpy() > 0
-            self.rows = self._rows()
-
-    def _rows(self) -> pd.DataFrame:
-        edges, names = self.edges, self.agent_names.to_numpy()
-        rows = {
-            "Source": names[self.data.agents.get_indexer(edges["source"])],
-            "Target": names[self.data.agents.get_indexer(edges["target"])],
-            "Sign": edges["sign"].map(SIGN_NAMES)
-            + np.where(edges["ambivalent"], ", ambivalent", ""),
-            "Observed": edges["observed"],
-            "Expected": edges["expected"],
-            "p-value": edges["log10_p"],
-            "Adjusted": edges["p_adjusted"],
-        }
-        if self.comparison is not None:
-            pairs, shared = (
-                pd.MultiIndex.from_frame(frame[["source", "target"]])
-                for frame in (edges, self.comparison.shared)
-            )
-            rows["In both"] = np.where(pairs.isin(shared), "yes", "no")
-        return pd.DataFrame(rows)
-
-    def extends(self, earlier: "_Shown") -> bool:
-        """Whether the earlier layout still serves: the same tests, and no newly linked node."""
-        return earlier.tests is self.tests and not (self.linked & ~earlier.linked).any()
-
-    def row_of(self, edge: tuple[Hashable, Hashable]) -> int | None:
-        found = self.edges["source"].isin([edge[0]]) & self.edges["target"].isin([edge[1]])
-        return int(found.argmax()) if found.any() else None
-
-    def code(self, view: NetworkView) -> str:
-        assert self.network is not None
-        threshold = {"alpha": self.network.alpha, "correction": self.network.correction}
+    def _python(self) -> str:
+        results, here = (
+            self._results,
+            f"bilink.widgets.ProjectionExplorer.opened[{self.model_id[:8]!r}]",
+        )
         lines = ["import bilink", "from bilink.widgets import NetworkView", ""]
-        lines += [self.reading] * bool(self.reading)
-        for name, question in zip(("net", "other"), self.questions, strict=False):
-            lines.append(call_text(f"{name} = bilink.project", ["data"], question | threshold))
-        looks = {
-            k: getattr(view, k) for k, usual in _VIEW_DEFAULTS.items() if getattr(view, k) != usual
-        }
-        looks = {name: getattr(view, name) for name in _LOOKS} | looks
-        lines.append(call_text("view = NetworkView", ["net"], looks))
-        if self.comparison is not None:
+        lines += [self._form.code()] if self._form else []
+        data = "data" if self._form else expression(results["data"], f"{here}.data")
+        threshold = {name: getattr(results["network"], name) for name in ("alpha", "correction")}
+        for name, question in zip(("net", "other"), results["questions"], strict=False):
+            asked = {k: expression(v, f"{here}.{k}") for k, v in (question | threshold).items()}
+            lines.append(call_text(f"{name} = bilink.project", data, **asked))
+        lines += ["net = net.with_attributes(net.camps().membership)"] * bool(results["camps"])
+        looks = {name: getattr(self.view, name) for name in (*LOOKS, *_FILTERS)}
+        usual = {k for k, v in looks.items() if v == self.view.trait_defaults(k)}
+        looks = {k: v for k, v in looks.items() if k not in usual - {"color", "show_labels"}}
+        looks |= {"colors": self.view._shown.colors} if self.view._shown.colors else {}
+        lines.append(
+            call_text("view = NetworkView", "net", **{k: repr(v) for k, v in looks.items()})
+        )
+        if results["comparison"]:
             lines += ["comparison = net.compare(other)", "unique = {"]
-            lines += [f"    {key!r}: comparison.{part}," for key, part in self.unique.items()]
+            lines += [f"    {key!r}: comparison.{part}," for key, part in results["unique"].items()]
             lines += ["}", "view.highlight(edges=unique)"]
         return "\n".join([*lines, "view"])
+
+    def _pictured(self) -> Rows:
+        if not self._results:
+            return [[Prose("Run this cell in Jupyter to upload a file and explore it.")]]
+        pair = self._pair
+        told = [[pair.verdict], [pair.table, pair.laws], [pair.words]] if pair.detail else []
+        found = [[self._findings], [self._placebo_words], [self.view], *told]
+        return [*found, [self._balance, self._overlap], [self._methods]]
+
+
+def _rows(results: Any, names: list[str]) -> pd.DataFrame:
+    edges, agents, named = results["edges"], results["network"].agents, np.array(names, object)
+    rows = {end.capitalize(): named[agents.get_indexer(edges[end])] for end in ("source", "target")}
+    rows["Sign"] = edges["sign"].map(SIGN_NAMES) + np.where(edges["ambivalent"], ", ambivalent", "")
+    rows |= {
+        name.capitalize(): edges[name] for name in ("observed", "expected", "shared", "effect")
+    }
+    rows |= {"p-value": edges["log10_p"], "Adjusted": edges["p_adjusted"]}
+    if comparison := results["comparison"]:
+        pairs, shared = (
+            pd.MultiIndex.from_frame(frame[["source", "target"]])
+            for frame in (edges, comparison.shared)
+        )
+        rows["In both"] = np.where(pairs.isin(shared), "yes", "no")
+    return pd.DataFrame(rows)

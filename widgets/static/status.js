@@ -1,5 +1,9 @@
 import { State, button, element } from "./dom.js";
 
+const PATIENCE_MS = 2000;
+const GONE = "The kernel has stopped, so this is the last result. Run the cell to go on.";
+const SILENT = "The kernel is busy or has stopped, so the result may not match the controls.";
+
 // ipywidgets' sliders and play buttons have no name that a screen reader can speak.
 function nameControls(panel) {
   for (const slider of panel.querySelectorAll(".widget-slider")) {
@@ -15,7 +19,7 @@ function nameControls(panel) {
 }
 
 /** The panel reaches the page after this view is made, and its parts arrive one by one. */
-function nameControlsOnArrival(el) {
+function onArrival(el, state, arrive) {
   const parts = new MutationObserver(() => nameControls(el.closest(".bilink-panel") ?? el));
   const arrival = new ResizeObserver(() => {
     const panel = el.closest(".bilink-panel");
@@ -23,9 +27,37 @@ function nameControlsOnArrival(el) {
     arrival.disconnect();
     nameControls(panel);
     parts.observe(panel, { childList: true, subtree: true });
+    if (!panel.parentElement.closest(".bilink-panel")) arrive(panel);
   });
   arrival.observe(el);
-  return () => [parts, arrival].forEach((observer) => observer.disconnect());
+  state.endings.push(() => [parts, arrival].forEach((observer) => observer.disconnect()));
+}
+
+/** Controls would move over an old result, so say when no kernel is there to follow them. */
+function watchKernel(panel, el, state) {
+  const notice = element("div", { class: "bilink-silence", role: "alert", hidden: "" });
+  el.append(notice);
+  let silent = false;
+  const update = () => {
+    const gone = el.classList.contains("jupyter-widgets-disconnected") || state.kernelHasGone();
+    const text = gone ? GONE : silent ? SILENT : "";
+    if (notice.textContent !== text) notice.textContent = text;
+    notice.hidden = !gone && !silent;
+    el.toggleAttribute("data-silent", silent);
+    for (const toolbar of panel.querySelectorAll(".bilink-toolbar")) toolbar.inert = gone;
+    return !gone;
+  };
+  const check = () => {
+    if (!update()) return;
+    const timer = setTimeout(() => ((silent = true), update()), PATIENCE_MS);
+    state.ask("ping").then(() => (clearTimeout(timer), (silent = false), update()));
+  };
+  // After the control's own message, so that the answer means that the kernel has had that too.
+  for (const type of ["change", "click", "keyup"])
+    panel.addEventListener(type, () => setTimeout(check), true);
+  const watching = setInterval(update, 1000);
+  state.endings.push(() => clearInterval(watching));
+  update();
 }
 
 function render({ model, el }) {
@@ -42,7 +74,7 @@ function render({ model, el }) {
     action("Try again", "retry"),
   );
   el.classList.add("bilink-status");
-  el.append(work, problem);
+  el.append(work, problem, state.pictureCover());
 
   function update() {
     const { label: text = "Working", done, total } = state.get("progress");
@@ -57,7 +89,7 @@ function render({ model, el }) {
     el.toggleAttribute("data-failed", !problem.hidden);
   }
   state.watch(["busy", "progress", "error"], update);
-  state.endings.push(nameControlsOnArrival(el));
+  onArrival(el, state, (panel) => watchKernel(panel, el, state));
   update();
   return () => state.close();
 }

@@ -32,19 +32,6 @@ def explorer(votes):
     return ProjectionExplorer(votes.data, opposing=OPPOSING)
 
 
-@pytest.fixture
-def calls(monkeypatch):
-    """The nulls that `pair_tests` was asked for."""
-    asked, pair_tests = [], bilink.pair_tests
-
-    def spy(data, null, **options):
-        asked.append(null)
-        return pair_tests(data, null, **options)
-
-    monkeypatch.setattr(bilink, "pair_tests", spy)
-    return asked
-
-
 def test_every_widget_carries_a_picture(votes, explorer):
     for widget, words in [
         (explorer, "Structural balance"),
@@ -60,11 +47,11 @@ def test_every_widget_carries_a_picture(votes, explorer):
         assert words in "".join(ElementTree.fromstring(widget.picture().svg).itertext())
 
 
-def test_the_explorer_gives_what_project_gives_and_retests_only_for_a_new_null(votes, calls):
+def test_the_explorer_gives_what_project_gives_for_each_setting(votes):
     explorer = ProjectionExplorer(votes.data, opposing=OPPOSING)
     explorer.alpha, explorer.correction = 1e-5, "bh"
     asked = {"opposing": OPPOSING, "alpha": 1e-5, "correction": "bh"}
-    expected = bilink.project(votes.data, "typed-bicm-present", **asked)
+    expected = bilink.project(votes.data, "peers-present", **asked)
     assert_frame_equal(explorer.network.edges, expected.edges)
     assert explorer.view.network is explorer.network
     explorer.compare = MIXTURE
@@ -72,7 +59,6 @@ def test_the_explorer_gives_what_project_gives_and_retests_only_for_a_new_null(v
     assert explorer.comparison.jaccard == expected.compare(other).jaccard
     explorer.null, explorer.compare = MIXTURE, None
     assert_frame_equal(explorer.network.edges, other.edges)
-    assert calls == ["typed-bicm-present", MIXTURE]
 
 
 def test_a_slow_null_never_replaces_the_one_chosen_after_it(explorer, monkeypatch):
@@ -99,8 +85,7 @@ def test_the_code_reproduces_the_view(votes):
     explorer.opposing, explorer.compare = [("no", "yes"), ("yes", "abstain")], "typed-bicm"
     explorer.view.size, explorer.view.show_negative = "degree", False
     *_, last = explorer.code.splitlines()
-    names = {"data": votes.data}
-    exec(explorer.code, names)
+    exec(explorer.code, names := {})
     assert names["net"].options.keys() == {"opposing", "presence", "strata"}
     assert_frame_equal(names["net"].edges, explorer.network.edges)
     assert_frame_equal(names["comparison"].only_second, explorer.comparison.only_second)
@@ -131,10 +116,10 @@ def test_a_selection_filters_the_table_and_two_nodes_make_a_pair(explorer):
 
 def test_an_error_from_the_core_is_a_message_and_no_stale_network_is_returned(explorer):
     explorer.alpha = 7
-    assert "alpha" in explorer.error
+    assert "“Alpha” must be" in explorer.error
     with pytest.raises(ValueError, match="alpha"):
         _ = explorer.network
-    assert "alpha" in explorer.picture().svg
+    assert "must be a number" in explorer.picture().svg
     explorer.alpha = 0.05
     assert (explorer.error, explorer.network.alpha) == ("", 0.05)
 
@@ -166,7 +151,7 @@ def test_bad_arguments_raise(votes, explorer):
 @pytest.mark.parametrize("matrix", [np.eye(3), np.ones((1, 2))])
 def test_empty_networks_and_one_node(matrix):
     explorer = ProjectionExplorer(bilink.Bipartite.from_matrix(matrix), signed=True, compare="birg")
-    assert (explorer.null, len(explorer.network.nodes)) == ("bicm", len(matrix))
+    assert (explorer.null, len(explorer.network.nodes)) == ("peers", len(matrix))
     assert explorer.selected_edges.empty
     assert "0 triangles" in explorer.picture().svg
 
@@ -174,7 +159,7 @@ def test_empty_networks_and_one_node(matrix):
 def test_the_inspector_shows_the_papers_example_and_follows_edits():
     inspector = PairInspector()
     assert inspector.detail.tests["p_value"].tolist() == pytest.approx([0.9667, 1.702e-7], rel=1e-3)
-    assert "about 97 times in 100" in inspector._words.text
+    assert "about 97 times in 100" in inspector._pair.words.text
     inspector.table = [[3, 0, 0, 1], [0, 0, 0, 0], [0, 0, 0, 0], [2, 0, 0, 14]]
     assert inspector.detail.tests["p_value"][0] == pytest.approx(stats.hypergeom.sf(2, 20, 4, 5))
     with pytest.raises(ValueError, match="whole numbers"):
@@ -185,7 +170,7 @@ def test_untyped_counts_can_be_edited_and_have_a_lower_tail():
     inspector = PairInspector(bilink.datasets.davis(), null="hypergeometric", signed=True)
     inspector.table = [[2, 28], [38, 32]]
     assert inspector.detail.tests["p_value"][1] == pytest.approx(2.914e-6, rel=1e-3)
-    assert "a count this low about once in 340,000 times" in inspector._words.text
+    assert "a count this low about once in 340,000 times" in inspector._pair.verdict.text
 
 
 def test_edits_end_where_the_other_agents_matter(votes):
@@ -219,7 +204,7 @@ def test_fractional_weights_ask_for_a_unit():
     assert lab.fitted.unit == 0.5
 
 
-def test_the_influence_lab_scores_its_own_simulation_and_steps_without_retesting(calls):
+def test_the_influence_lab_scores_its_own_simulation_and_steps_through_it():
     graph = nx.relabel_nodes(nx.cycle_graph(9), lambda node: f"n{node}")
     lab = InfluenceLab(graph, 300, activity=0.8, copying=(0.5, 1), seed=4)
     lab.event, lab.step, lab.alpha = 7, 0, 0.05
@@ -230,7 +215,6 @@ def test_the_influence_lab_scores_its_own_simulation_and_steps_without_retesting
     assert (outcomes["found"], outcomes.get("false", 0)) == (found, len(kept) - found)
     starter = lab.cascades.steps.query("event == 7")["agent"].iloc[0]
     assert f"agent {starter} starts" in lab._story.text
-    assert calls == [MIXTURE]
 
 
 def test_the_timeline_shows_the_windows_network_in_a_fixed_layout(votes):
@@ -261,8 +245,7 @@ def test_any_labels_and_numeric_types(labels):
     explorer = ProjectionExplorer(data, MIXTURE, opposing=[(0, 1)], compare="hypergeometric")
     explorer.view.selected_edge = agents[1], agents[2]
     assert explorer.pair.tests["observed"].tolist() == [0, 60]
-    names = {"data": data}
-    exec(explorer.code, names)
+    exec(explorer.code, names := {})
     assert len(names["net"].edges) == len(explorer.selected_edges) == 6
     inspector = PairInspector(data, agents[3], null=MIXTURE)
     inspector.target = agents[2]
@@ -285,14 +268,13 @@ def test_a_burst_of_changes_ends_on_the_last(explorer):
     shown = explorer.network
     assert (shown.null, shown.alpha, shown.correction) == (explorer.null, 0.02, explorer.correction)
     assert explorer.view.network is shown
-    assert explorer.pair.description.splitlines()[-1].startswith(f"The {explorer.null} null")
+    assert f"The {explorer.null} null" in explorer.pair.description
 
 
 def test_the_code_redraws_the_comparison_and_the_labels(votes):
     explorer = ProjectionExplorer(votes.data, opposing=OPPOSING, compare=MIXTURE)
     explorer.view.show_labels = False
-    names = {"data": votes.data}
-    exec(explorer.code, names)
+    exec(explorer.code, names := {})
     names["view"].height = explorer.view.height
     assert f"only {MIXTURE}" in names["view"].picture().svg
     assert names["view"].picture().svg == explorer.view.picture().svg
@@ -316,5 +298,5 @@ def test_controls_and_words_fit_the_question():
 
 def test_the_inspector_gives_a_sampling_floor_as_a_bound():
     data = bilink.Bipartite.from_matrix(np.kron(np.eye(3), np.ones((2, 20))))
-    words = PairInspector(data, null="fixed-degrees", draws=1_000)._words.text
+    words = PairInspector(data, null="fixed-degrees", draws=1_000)._pair.verdict.text
     assert "at most about once in 1,000 times" in words
