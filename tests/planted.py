@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from bilink import Bipartite
+from bilink import Bipartite, read
 
 DAY, OPEN, LENGTH = 86_400, 34_200, 23_400  # seconds
 TRAPS = ("rush hours", "split orders", "simultaneous", "sessions", "schedules", "counterparties")
@@ -92,3 +92,46 @@ def chamber(partisan, *, n_members=100, n_sittings=40, loyalty=0.9, minority=0.4
                 days.append(np.datetime64(f"{2000 + year}-01-01") + day)
     truth = np.multiply(partisan, (2 * loyalty - 1) ** 2 * 4 * minority * (1 - minority))
     return ballots(np.array(columns).T, times=days), truth
+
+
+def false_moves(data, spells, n_moves, span, rng, *, among=None, together=False):
+    """Spells in which members who in truth stayed move to another group, all at once or singly.
+
+    Their ballots are as they were, so nothing foretells the move. `among` limits who is moved.
+    """
+    spells = spells[["agent", "group", "first", "last"]].reset_index(drop=True)
+    first, last = (data.events.get_indexer(spells[end]) for end in ("first", "last"))
+    free = spells["agent"].isin(data.agents if among is None else among).to_numpy(copy=True)
+    moves = []
+    for _ in range(100 * n_moves):
+        if not (together and moves):
+            event = rng.integers(span, len(data.events) - span)
+            lasting = (first <= event - span) & (last >= event + span)
+            sizes = spells["group"][lasting].value_counts()
+            if (sizes > 3).sum() < 2:
+                continue
+            old, new = rng.choice(sizes.index[sizes > 3], 2, replace=False)
+        rows = np.flatnonzero(free & lasting & (spells["group"] == old))
+        if len(rows) and len(moves) < n_moves:
+            row = rng.choice(rows)
+            moves.append((spells["agent"][row], new, data.events[event], spells["last"][row]))
+            spells.loc[row, "last"], free[row], last[row] = data.events[event - 1], False, -1
+        if len(moves) == n_moves:
+            break
+    return pd.concat([spells, pd.DataFrame(moves, columns=spells.columns)], ignore_index=True)
+
+
+def brazil(folder):
+    """Brazil's Senate, with each senator's `party` of the day, to plant false moves in."""
+    return read(
+        folder / "brazil/senate_votes.csv.xz",
+        agent="senator_id",
+        event=["vote_date", "bill_id"],
+        type="senator_vote",
+        time="vote_date",
+        party="senator_party",
+        name="senator_name",
+        blank_ids="drop",
+        duplicates="number",
+        codes={"yes": 1, "no": 0},
+    )

@@ -15,6 +15,7 @@ from bilink.studies.structure.patterns import (
     structure_over_time,
 )
 from bilink.studies.structure.reconstruction import score_reconstruction
+from bilink.studies.switching.event_study import EventStudy
 from bilink.studies.switching.rolling import (
     Rolling,
     RollingNetworks,
@@ -30,6 +31,7 @@ from bilink.studies.trading.leaders import lead_lag
 __all__ = [
     "Cascades",
     "Ensemble",
+    "EventStudy",
     "Recovery",
     "RecoveryStudy",
     "Rolling",

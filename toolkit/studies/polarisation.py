@@ -14,15 +14,14 @@ from bilink._checks import check_memory, check_share, listing
 from bilink._options import Refusal, Use
 from bilink._tasks import run_tasks
 from bilink.data.bipartite import Bipartite, check_data
-from bilink.data.blocks import event_blocks, event_order, event_times
+from bilink.data.blocks import event_blocks, event_order
 from bilink.data.labels import Array
 from bilink.data.provenance import mark_simulated
 from bilink.projection.signs import Opposing, read_signs
 from bilink.projection.tiles import Floats
-from bilink.studies.intervals import wilson
+from bilink.studies.ballots import check_choices, sittings, wilson
 
 FEWEST_BLOCKS = 3  # the index multiplies two blocks, and the interval leaves one out
-UNDATED_BLOCKS = 20  # in each period
 _COLUMNS = ["index", "lower", "upper", "contested", "n_events", "n_blocks", "n_agents"]
 
 
@@ -55,7 +54,7 @@ def polarization(
         consecutive events, or a label for each event. By default all events are one period.
     within : str, int or array, optional
         The blocks of events that may depend on each other, named like `by`. By default they are
-        days or, without dates, 20 runs of events in each period.
+        days or, without dates, runs of a twentieth of the average period.
     confidence : float, default 0.95
         The level of the intervals, which come from leaving out one block at a time.
     n_jobs : int, default -1
@@ -88,10 +87,7 @@ def polarization(
     except Refusal as refusal:
         parts = (Use("by", p[1]) if p[0] == "within" else p for p in refusal.args)
         raise Refusal(*parts) from None
-    times = event_times(data)
-    if within is None and times is not None and times.dtype.kind == "M":
-        within = "day"
-    blocks = None if within is None else event_blocks(data, within).codes
+    blocks = sittings(data, within, data.shape[1] / max(len(periods.labels), 1))
     order = event_order(data)
     members = [order[at] for at in pd.Series(order).groupby(periods.codes[order]).indices.values()]
     measure = partial(_period, sides, blocks, confidence)
@@ -102,13 +98,7 @@ def polarization(
 
 def _sides(data: Bipartite, opposing: Opposing) -> Array:
     """For each type 1 or -1, or 0 if it is opposed to none."""
-    if data.kind != "typed":
-        raise Refusal(
-            f"Polarisation is judged on choices, such as yes and no, and these data are "
-            f"{data.kind}. Name the column of choices with ",
-            Use("type"),
-            ".",
-        )
+    check_choices(data, "Polarisation")
     signs = read_signs(data, "any" if opposing is None else opposing, False)
     opposed = signs[-1].relation if -1 in signs else np.zeros_like(signs[1].relation)
     # Each type is there twice, once for either side. Opposed types join their unlike copies.
@@ -123,7 +113,7 @@ def _sides(data: Bipartite, opposing: Opposing) -> Array:
 
 
 def _period(
-    all_sides: sparse.csc_array, blocks: Array | None, confidence: float, events: Array
+    all_sides: sparse.csc_array, blocks: Array, confidence: float, events: Array
 ) -> tuple[float, ...]:
     cells = all_sides[:, events].tocsr()
     cells = cells[np.flatnonzero(np.diff(cells.indptr))]
@@ -134,7 +124,7 @@ def _period(
     mean = sides.sum(axis=1) / np.maximum(voters, 1)
     contested = (1 - mean**2) * (voters > 0)
     divided = contested > 0
-    block = (np.arange(m) * UNDATED_BLOCKS // m if blocks is None else blocks[events])[divided]
+    block = blocks[events[divided]]
     n_blocks, interval = len(np.unique(block)), (math.nan,) * 3
     if n_blocks >= FEWEST_BLOCKS:
         interval = _jackknife(_products(sides[divided], mean[divided], block), confidence)

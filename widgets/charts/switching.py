@@ -47,11 +47,25 @@ def switch_curves(
     window_end: int | None = None,
     title: str = "",
 ) -> Chart:
-    """The five curves of the paper's Figure 5: pooled, or for one `agent` or numbered `switch`.
+    """Draw the five curves of the paper's Figure 5.
 
-    `window_end` marks the window that ends at that offset.
+    Parameters
+    ----------
+    study : SwitchingStudy
+    agent, switch : optional
+        Whose curves, or which row of `study.switches`. By default all are pooled.
+    window_end : int, optional
+        The offset of a window to mark.
+    title : str, optional
 
-    >>> chart = switch_curves(bilink.switching_study(*bilink.datasets.parliament()))
+    Returns
+    -------
+    altair.LayerChart
+
+    Examples
+    --------
+    >>> switch_curves(bilink.switching_study(*bilink.datasets.parliament(), step=150)).description
+    'Similarity around a change of group'
     """
     expect(study, bilink.SwitchingStudy, "the result of bilink.switching_study")
     switches, heading = study.switches, "Similarity around a change of group"
@@ -82,7 +96,7 @@ def switch_curves(
     base = table(rows).encode(
         x=alt.X(
             "offset:Q",
-            title="End of the window, in events from the switch",
+            title=f"End of the window, in {study.unit} from the switch",
             scale=reach,
             axis={"tickCount": 9},
         ),
@@ -123,37 +137,123 @@ def _switch_of(switches: pd.DataFrame, agent: Hashable) -> int:
     return int(numbers[0])  # type: ignore[call-overload,no-any-return]
 
 
-def watch_list(frame: pd.DataFrame, *, most: int = 15, title: str = "Who is drifting") -> Chart:
-    """The agents of a `bilink.watch_list` who drift most from their group.
+def event_study(
+    found: "bilink.EventStudy", measure: str | None = None, *, title: str = ""
+) -> Chart:
+    """Draw the switchers' change in agreement in each window, with its interval.
 
-    >>> chart = watch_list(bilink.watch_list(*bilink.datasets.parliament(), at=700))
+    Parameters
+    ----------
+    found : EventStudy
+    measure : {"lean", "old", "new"}, optional
+        By default the one that the study judges.
+    title : str, optional
+
+    Returns
+    -------
+    altair.LayerChart
+
+    Examples
+    --------
+    >>> study = bilink.switching_study(*bilink.datasets.parliament(), step=90)
+    >>> event_study(study.event_study(), "old").description
+    'Agreement with the old group'
     """
-    _expect_columns(frame, "watch_list", "agent", "group", "flagged", "drift")
-    top = frame.dropna(subset="drift").head(most)
-    if top.empty:
+    expect(found, bilink.EventStudy, "the result of a switching study's event_study()")
+    check_choice("measure", measure := measure or found.measure, found.MEASURES)
+    title, trend = title or found.MEASURES[measure].capitalize(), found.trend.loc[measure]
+    if not trend["n_switches"]:
+        return notice("No switcher has members to be compared with", title, found.simulated)
+    rows = found.effects.query("measure == @measure").eval("middle = (start + stop) / 2")
+    reach = alt.Scale(domain=[-found.span, found.span], nice=False)
+    base = table(rows).encode(
+        x=alt.X("middle:Q", title=f"{found.unit.capitalize()} from the switch", scale=reach),
+        y=alt.Y("estimate:Q", title="Change in share of votes, beyond stayers'"),
+        tooltip=tips(start="From", stop="To", estimate="Change", lower="Lower", upper="Upper"),
+    )
+    chart = guide("x", 0, "switch") + guide("y", 0, dashed=False) + _with_intervals(base)
+    note = f"Since the first window, with {100 * found.confidence:g}% intervals. "
+    note += f"Trend before the switch: p = {trend['p_value']:.2g}"
+    return finish(chart.properties(width=480, height=240), title, note, simulated=found.simulated)
+
+
+def watch_list(frame: pd.DataFrame, *, most: int = 15, title: str = "Who might leave") -> Chart:
+    """Draw the members at the top of a watch list.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        The result of `bilink.watch_list`.
+    most : int, default 15
+    title : str, optional
+
+    Returns
+    -------
+    altair.LayerChart
+
+    Examples
+    --------
+    >>> watch_list(bilink.watch_list(*bilink.datasets.parliament(), at=700)).description
+    'Who might leave'
+    """
+    _expect_columns(frame, "watch_list", "agent", "group", "flagged", "risk")
+    if (top := frame.head(most)).empty:
         return notice("Nobody to compare", title, is_simulated(frame))
     names = texts(top["name"] if "name" in top and top["name"].is_unique else top["agent"])
-    labels = [f"{name} ({words(group)})" for name, group in zip(names, top["group"], strict=True)]
-    rows = {
-        "label": labels,
-        "drift": top["drift"].to_numpy(),
-        "closest_label": texts(top["closest_group"]),
-        "series": np.where(top["flagged"], "flagged", "not flagged"),
-    }
-    base = table(rows).encode(
-        y=alt.Y("label:N", title=None, scale=alt.Scale(domain=labels), axis={"labelLimit": 280}),
-        x=alt.X("drift:Q", title="Drift from own group"),
+    rows = top[["risk", "drift", "dissent"]].assign(
+        label=[f"{name} ({words(group)})" for name, group in zip(names, top["group"], strict=True)],
+        other_label=texts(top["closest_other_group"]),
+        series=np.where(top["flagged"], "drifting", "not flagged"),
     )
-    colors = scale({"flagged": palette.NEGATIVE, "not flagged": palette.NEUTRAL})
-    shapes = scale({"flagged": "diamond", "not flagged": "circle"})
-    chart = base.mark_rule(color=palette.NEUTRAL, aria=False).encode(x2=alt.datum(0))
+    base = table(rows).encode(
+        y=alt.Y("label:N", title=None, axis={"labelLimit": 280}).scale(domain=list(rows["label"])),
+        x=alt.X("risk:Q", title="Odds of leaving, over a typical member's").scale(zero=False),
+    )
+    colors = scale({"drifting": palette.NEGATIVE, "not flagged": palette.NEUTRAL})
+    shapes = scale({"drifting": "diamond", "not flagged": "circle"})
+    chart = base.mark_rule(color=palette.NEUTRAL, aria=False).encode(x2=alt.datum(1))
     chart += base.mark_point(filled=True, size=90, opacity=1).encode(
         color=alt.Color("series:N", scale=colors, title=None),
         shape=alt.Shape("series:N", scale=shapes, title=None),
-        tooltip=tips(label="Agent", drift="Drift", closest_label="Closest other group"),
+        tooltip=tips(label="Agent", risk="Risk", drift="Drift", other_label="Closest other group"),
     )
-    note = f"{frame['flagged'].sum():,} flagged of {counted(len(frame), 'agent')}"
+    note = f"{frame['flagged'].sum():,} of {counted(len(frame), 'agent')} flagged as drifting"
     return finish(chart.properties(width=340), title, note, simulated=is_simulated(frame))
+
+
+def backtest(record: "bilink.WatchBacktest", *, title: str = "What foretold leaving") -> Chart:
+    """Draw the AUC of the watch list's risk and of each sign alone, with their intervals.
+
+    Parameters
+    ----------
+    record : WatchBacktest
+    title : str, optional
+
+    Returns
+    -------
+    altair.LayerChart
+
+    Examples
+    --------
+    >>> backtest(bilink.watch_backtest(*bilink.datasets.parliament(), step=150)).description
+    'What foretold leaving'
+    """
+    expect(record, bilink.WatchBacktest, "the result of bilink.watch_backtest")
+    if record.auc["auc"].isna().all():
+        return notice("No listed member left", title, record.simulated)
+    labels = ["the list's risk", *record.auc.index[1:].str.replace("_", " ") + " alone"]
+    base = table(record.auc.assign(label=labels)).encode(
+        y=alt.Y("label:N", title=None).scale(domain=labels),
+        x=alt.X("auc:Q", title="AUC, out of sample").scale(domain=[0, 1]),
+        color=alt.condition(
+            alt.datum.label == labels[0], alt.value(NEW), alt.value(palette.NEUTRAL)
+        ),
+        tooltip=tips(label="Score", auc="AUC", lower="Lower", upper="Upper"),
+    )
+    bars = base.mark_rule(strokeWidth=2, aria=False).encode(x="lower:Q", x2="upper:Q")
+    chart = guide("x", 0.5, "guessing") + bars + base.mark_circle(size=70, opacity=1)
+    note = f"{counted(len(record.departures), 'departure')}, with 95% intervals"
+    return finish(chart.properties(width=340), title, note, simulated=record.simulated)
 
 
 def polarization(frame: pd.DataFrame, *, title: str = "Polarisation") -> Chart:
@@ -183,20 +283,19 @@ def polarization(frame: pd.DataFrame, *, title: str = "Polarisation") -> Chart:
     base = table(frame.assign(label=labels)).encode(
         x=alt.X("label:O", title=caption(frame.index.name), axis=ticks).scale(domain=labels),
         y=alt.Y("index:Q", title="Index", scale=alt.Scale(domain=[0, 1])),
+        tooltip=tips(label="Period", index="Index", lower="Lower", upper="Upper", n_events="Votes"),
     )
-    chart = _with_intervals(base, NEW).encode(
-        tooltip=tips(label="Period", index="Index", lower="From", upper="To", n_events="Votes")
-    )
+    chart = _with_intervals(base)
     note = "0: no lasting sides; 1: two equal camps on every divided vote. Bars are intervals"
     return finish(
         chart.properties(width=480, height=220), title, note, simulated=is_simulated(frame)
     )
 
 
-def _with_intervals(base: Chart, color: str) -> Chart:
-    bars = base.mark_rule(color=color, opacity=0.45, strokeWidth=2, aria=False)
-    line = base.mark_line(color=color, strokeWidth=1.5, aria=False)
-    return bars.encode(y="lower:Q", y2="upper:Q") + line + base.mark_circle(color=color, opacity=1)
+def _with_intervals(base: Chart) -> Chart:
+    bars = base.mark_rule(color=NEW, opacity=0.45, strokeWidth=2, aria=False)
+    line = base.mark_line(color=NEW, strokeWidth=1.5, aria=False)
+    return bars.encode(y="lower:Q", y2="upper:Q") + line + base.mark_circle(color=NEW, opacity=1)
 
 
 def _expect_columns(frame: pd.DataFrame, source: str, *names: str) -> None:

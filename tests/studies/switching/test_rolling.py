@@ -72,7 +72,7 @@ def test_agents_who_come_later_do_not_enlarge_earlier_families():
 
 def test_calendar_windows_tile_the_months():
     days = pd.date_range("2021-01-31 15:00", "2021-06-01 15:00")
-    months = rolling_windows(daily(days), "1 month", "1M")
+    months = rolling_windows(daily(days), "1 month", "month")
     assert [str(end.date()) for end in months] == [
         "2021-02-27", "2021-03-30", "2021-04-29", "2021-05-30",
     ]  # fmt: skip
@@ -85,6 +85,22 @@ def test_calendar_windows_skip_a_recess():
     assert weeks.windows["n_events"].to_dict() == {
         pd.Timestamp("2021-01-07"): 2,
         pd.Timestamp("2021-01-28"): 1,
+    }
+
+
+def test_windows_of_hours_and_of_years():
+    hours = rolling_windows(
+        daily(pd.date_range("2021-01-01", periods=10, freq="h")), "4h", "2 hours"
+    )
+    assert [part.events.tolist() for part in hours.values()] == [
+        [0, 1, 2, 3],
+        [2, 3, 4, 5],
+        [4, 5, 6, 7],
+    ]
+    data = Bipartite(np.ones((2, 11)), ["a", "b"], range(11), "binary", times=range(1990, 2001))
+    assert rolling_windows(data, "5 years", "5 years").windows["last"].to_dict() == {
+        1994: 4,
+        1999: 9,
     }
 
 

@@ -11,6 +11,7 @@ from scipy import stats
 
 import bilink
 from bilink import Bipartite, switching_study
+from bilink.studies.switching.timeline import Timeline
 
 SHORT = {"span": 60, "window": 40, "step": 20}
 TINY = {"span": 10, "window": 5, "step": 5}
@@ -168,6 +169,83 @@ def test_leaving_and_returning():
     assert study.rejected.empty and study.switches["n_old"].tolist() == [3, 3]
 
 
+def test_a_short_stay_in_no_group_is_part_of_a_switch():
+    study = switching_study(*chamber("ANBB", "ANAA", "ANNB", *STAYERS), **TINY, unaffiliated="N")
+    assert study.switches[["agent", "old", "new", "event", "n_between"]].to_numpy().tolist() == [
+        [0, "A", "B", 20, 10]
+    ]
+    assert set(study.rejected["agent"]) == {1, 2}
+    assert set(", ".join(study.rejected["reason"]).split(", ")) <= set(study.REASONS)
+
+
+def test_large_groups_are_sampled_but_the_switchers_pairs_are_not():
+    votes = bilink.datasets.parliament(n_members=200, n_events=240, n_switchers=3)
+    whole, sampled = (switching_study(*votes, max_pairs=n, **SHORT).curves for n in (None, 400))
+    own = whole["curve"].str.startswith("switcher")
+    assert_frame_equal(sampled[own], whole[own])
+    assert sampled["n_pairs"].equals(whole["n_pairs"]) and not sampled.equals(whole)
+    error = (sampled["log10_p"] - whole["log10_p"]).abs()
+    assert (error <= 0.15 * (whole["upper"] - whole["lower"]) + 1e-9).all()
+
+
+def test_a_window_that_cannot_be_fitted_is_left_out_and_listed(votes, study, monkeypatch):
+    agreement, lost = Timeline.agreement, votes.data.events.get_loc(study.switches["event"][1]) + 20
+
+    def failing(self, start, stop, *rest):
+        if stop == lost:
+            raise bilink.ConvergenceError("did not converge")
+        return agreement(self, start, stop, *rest)
+
+    monkeypatch.setattr(Timeline, "agreement", failing)
+    partly = switching_study(*votes, **SHORT)
+    assert partly.untested.to_numpy().tolist() == [[1, 20]] and study.untested.empty
+    there = partly.switch_curves["log10_p"].notna()
+    assert_frame_equal(partly.switch_curves[there], study.switch_curves[there])
+    assert partly.curves.query("offset == 20")["n_switches"].max() == 3
+    assert "Left out: 1 of the windows" in repr(partly)
+
+
+def dated(votes, times):
+    return votes[0].with_attributes(events={"when": times}, time="when"), votes[1]
+
+
+@pytest.mark.parametrize(
+    ("times", "periods"),
+    [
+        (pd.date_range("2020-01-01 09:00", periods=40), ("10 days", "5 days", "5d")),
+        (pd.date_range("2020-01-01", periods=40, freq="MS"), ("10 months", "5 months", "5 months")),
+        (range(1980, 2020), ("1 decade", "5 years", "5 years")),
+    ],
+)
+def test_periods_with_one_event_each_are_numbers_of_events(times, periods):
+    votes = dated(chamber("AABB", "ABBB", "AAAB", *STAYERS), list(times))
+    spells = votes[1].rename(columns={"first": "first_event", "last": "last_event"})
+    by_count = switching_study(votes[0], spells, **TINY)
+    by_time = switching_study(votes[0], spells, **dict(zip(TINY, periods, strict=True)))
+    # The last month's event is on its first day, so the data end before that month does.
+    kept = len(by_time.switches)
+    assert kept == 3 - (by_time.unit == "months") and by_time.offsets == by_count.offsets
+    assert_frame_equal(by_time.switch_curves, by_count.switch_curves.query(f"switch < {kept}"))
+    assert by_time.window_data(0, 5).events.equals(by_count.window_data(0, 5).events)
+
+
+def test_a_window_in_a_recess_has_no_curves():
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta([*range(20), *range(30, 50)], "D")
+    votes = dated(chamber("AABB", *STAYERS), days)
+    study = switching_study(*votes, span="20 days", window="1 week", step="1 week")
+    assert study.untested["offset"].tolist() == [0] and study.window_data(0, 0).shape == (7, 0)
+    assert study.window_data(0, -7).events.tolist() == [16, 17, 18, 19]
+
+
+def test_the_span_that_suits_the_data(votes):
+    study = switching_study(*votes, span="auto")
+    kept = {n: len(switching_study(*votes, span=n, window=n).switches) for n in (40, 60, 100)}
+    assert study.span == max(kept, key=lambda n: n * kept[n]) and study.window < study.span / 3
+    assert study.span_note in repr(study) and "450 would keep none" in study.span_note
+    assert switching_study(*votes, span="auto", window=80).span == 100
+    assert "No span" in switching_study(*chamber(*STAYERS), span="auto").span_note
+
+
 def test_an_empty_group_gives_nan_and_aliases_mend_it():
     data, spells = chamber("AAAD", "BCDD", "BCDD", "AAAA", "AAAA")
     options = {"span": 10, "window": 10, "step": 10}
@@ -219,6 +297,9 @@ def test_threads_do_not_change_the_result(votes, study):
         ({"span": 450}, "longer than the data"),
         ({"window": 61}, "does not fit"),
         ({"step": 0}, "step must be"),
+        ({"span": "1 month"}, "all be numbers of events, or all periods"),
+        ({"span": "9 years", "window": None, "step": None}, "span='auto'"),
+        ({"span": "1 week", "window": "5 hours", "step": None}, "whole days"),
         ({"max_jaccard": 50}, "max_jaccard must be a number between"),
         ({"alpha": 1}, "alpha must be"),
         ({"null": "bicm"}, "not for typed data"),
@@ -244,7 +325,9 @@ def test_the_21_seimas_switches(shared, seimas, seimas_study):
     assert len(rejected) == 105 - 21
     similar = rejected["reason"].str.contains("similar|distinct")
     assert (similar & rejected["long_enough"]).sum() == 44
-    assert len(switching_study(*seimas, unaffiliated="MG", step=450).switches) == 5
+    between_groups = switching_study(*seimas, unaffiliated="MG", step=450).switches
+    by_way_of_no_group = between_groups["agent"] == 47211
+    assert by_way_of_no_group.sum() == 1 and (~by_way_of_no_group).sum() == 5
 
 
 def test_the_seimas_curves(seimas_study):
@@ -281,7 +364,8 @@ def test_senators_are_found_with_shorter_spans(shared, file, name, new):
     senate = bilink.read_voteview(shared / "data/voteview" / file)
     too_long = switching_study(*senate)
     assert too_long.rejected["reason"].tolist() == ["short before"] and "span=" in repr(too_long)
-    study = switching_study(*senate, span=150, window=60)
+    study = switching_study(*senate, span="auto", window=60)
+    assert study.span == 150
     (switch,) = study.switches.itertuples()
     assert switch.name.startswith(name) and (switch.old, switch.new) == ("Republican", new)
     to_new = study.curves.query("curve == 'switcher-new'").set_index("offset")["log10_p"]

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import planted
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -42,12 +43,12 @@ def test_drift_matches_a_scipy_loop(votes):
     loyalty = [
         np.nanmedian([per_vote(a, b) for b in np.delete(rows, i, 0)]) for i, a in enumerate(rows)
     ]
-    assert len(listed) > 5 and listed["drift"].is_monotonic_decreasing
+    assert len(listed) > 5 and listed["risk"].is_monotonic_decreasing
     assert listed["drift"].tolist() == pytest.approx(1 - loyalty / np.median(loyalty), abs=1e-9)
 
 
 @settings(max_examples=8)
-@given(st.integers(150, 450))
+@given(st.integers(150, 600))
 def test_no_later_data_is_used(votes, at):
     """Spells built from the ballots so far cannot know the future; the list must be the same."""
     data, spells = votes
@@ -56,10 +57,12 @@ def test_no_later_data_is_used(votes, at):
     def spells_from(table):
         return bilink.affiliations(table, agent="agent", event="event", group="group")
 
-    past = watch_list(
-        data.take(events=slice(at)), spells_from(ballots.query("event <= @at")), window=120
+    options = {"window": 80, "horizon": 40}
+    so_far = data.take(events=slice(at)), spells_from(ballots.query("event <= @at"))
+    past, now = (
+        watch_list(*so_far, **options),
+        watch_list(data, spells_from(ballots), at, **options),
     )
-    now = watch_list(data, spells_from(ballots), at=at, window=120)
     assert len(now) > 20
     assert_frame_equal(now, past)
 
@@ -116,16 +119,83 @@ def test_a_renaming_is_no_departure():
 
 def test_backtest_replays_the_lists(votes):
     test = watch_backtest(*votes, window=120, horizon=90, step=60)
-    replayed = test.history.query("event == 180").drop(columns="leaves").set_index("agent")
-    listed = watch_list(*votes, at=180, window=120).set_index("agent")
+    replayed = test.history.query("event == 480").drop(columns="leaves").set_index("agent")
+    listed = watch_list(*votes, at=480, window=120, horizon=90).set_index("agent")
     assert_frame_equal(replayed, listed, check_like=True)
     assert len(test.departures) == 6 and "simulated" in repr(test)
 
 
-def test_rates_on_the_seimas(shared):
+def test_the_plain_signs_match_pandas(votes):
+    data, spells = votes
+    listed = watch_list(data, spells, at=420, window=120).set_index("agent")
+    current = spells.query("first <= 420 <= last")
+    ballots = data.to_frame().merge(current).query("300 < event <= 420 and first <= event")
+    ballots["alike"] = ballots.groupby(["group", "event", "type"])["agent"].transform("size")
+    against = ballots["alike"] < ballots.groupby(["group", "event"])["alike"].transform("max")
+    current = current.set_index("agent")
+    expected = {
+        "dissent": against.groupby(ballots["agent"]).mean(),
+        "absence": 1 - ballots["agent"].value_counts() / (421 - current["first"].clip(301)),
+        "small_group": 1 / current.groupby("group")["group"].transform("size"),
+        "changed_before": current["first"] > 1,
+    }
+    assert_frame_equal(listed[list(expected)], pd.DataFrame(expected).loc[listed.index])
+    assert (listed["closest_other_group"] != listed["group"]).all()
+
+
+def test_the_auc_is_scipys_rank_statistic(votes):
+    test = watch_backtest(*votes, window=120, horizon=90, step=60)
+    history = test.history.fillna({"drift": 0})
+    left, stayed = history[history["leaves"]], history[~history["leaves"]]
+    for score, row in test.auc.iterrows():
+        wins = stats.mannwhitneyu(left[score].astype(float), stayed[score].astype(float)).statistic
+        assert row["auc"] == pytest.approx(wins / len(left) / len(stayed))
+        assert row["lower"] < row["auc"] < row["upper"]
+        assert row["gain"] == pytest.approx(row["auc"] - test.auc["auc"]["dissent"])
+
+
+@pytest.mark.parametrize("together", [False, True])
+def test_departures_that_nothing_foretells_show_no_skill(together):
+    data, spells = bilink.datasets.parliament(n_members=60, n_events=400, n_switchers=0)
+    rng, claims = np.random.default_rng(0), 0
+    for _ in range(15):
+        moved = planted.false_moves(data, spells, 6, 80, rng, together=together)
+        test = watch_backtest(data, moved, window=80, horizon=80, step=80)
+        claims += test.has_skill
+        assert ("Name nobody" in test.summary) != test.has_skill
+    assert claims <= 1
+
+
+def test_the_list_learns_what_foretells_leaving_in_this_chamber():
+    """Here it is absence, which starts with no weight."""
+    data, spells = bilink.datasets.parliament(n_members=120, n_events=900, n_switchers=0)
+    rng = np.random.default_rng(0)
+    spells = planted.false_moves(data, spells, 40, 60, rng)
+    cells = data.matrix.toarray()
+    for agent, _, first, _ in spells.query("first > 1").itertuples(index=False):
+        cells[data.agents.get_loc(agent), max(first - 120, 0) : first - 2] *= (
+            rng.random(min(first, 120) - 2) < 0.4
+        )
+    test = watch_backtest(data.with_matrix(cells), spells, window=60, horizon=60, step=60)
+    assert test.has_skill and test.auc["gain_lower"]["risk"] > 0
+
+
+def test_the_record_on_the_seimas(shared):
     seimas = bilink.datasets.seimas(shared / "data/seimas/original")
-    test = watch_backtest(*seimas, unaffiliated="MG", step=150)
-    assert test.hit_rate > 0.5 and test.false_alarm_rate < 0.1
+    test = watch_backtest(*seimas, unaffiliated="MG", window="auto")
+    assert test.window == 450 and test.hit_rate > 0.5 and test.false_alarm_rate < 0.1
+    assert test.has_skill and test.auc["gain"]["risk"] >= 0
+
+
+def test_the_record_on_brazils_senate(shared):
+    test = watch_backtest(planted.brazil(shared / "data"), "party", window="auto")
+    assert test.has_skill and test.auc["gain"]["risk"] >= 0
+
+
+def test_spells_that_begin_late(votes):
+    late = votes.spells.query("last > 400").assign(first=lambda spells: spells["first"].clip(400))
+    assert len(watch_list(votes.data, late, window=60)) == 40
+    assert watch_backtest(votes.data, late, window=60, horizon=60).history["event"].min() >= 400
 
 
 def test_refusals(votes):

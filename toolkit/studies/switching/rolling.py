@@ -1,6 +1,5 @@
 """The same question asked of each window of events in turn."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +12,7 @@ import pandas as pd
 from bilink._checks import check_count, check_memory, listing
 from bilink._tasks import run_tasks
 from bilink.data import Bipartite
+from bilink.data.dates import is_period, length
 from bilink.data.labels import Array, Index, label_key, locate
 from bilink.data.provenance import mark_simulated
 from bilink.projection import Network, PairTests, pair_tests, project
@@ -24,15 +24,23 @@ from bilink.studies.switching.timeline import Timeline
 Result = TypeVar("Result", Bipartite, PairTests, Network)
 Length = int | str
 
-_PERIOD = re.compile(r"\s*([1-9]\d{0,3})\s*(d|days?|w|weeks?|m|months?|y|years?)\s*", re.IGNORECASE)
-_UNITS = {"d": "days", "w": "weeks", "m": "months", "y": "years"}
 _FEWER = "Use a larger step, or fewer agents or events."
 _BYTES_PER_WINDOW = 20_000  # labels and attribute tables
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Rolling(Mapping[Any, Result], Generic[Result]):
-    """A result for each window, in time order, under the window's last event or last day."""
+    """A mapping from each window's last event, or last day, to its result, in time order.
+
+    Attributes
+    ----------
+    simulated : bool
+
+    Examples
+    --------
+    >>> rolling_windows(Bipartite.from_matrix(np.ones((2, 6))), window=4, step=2)[5].shape
+    (2, 4)
+    """
 
     _results: list[Result]
     _windows: pd.DataFrame
@@ -45,7 +53,19 @@ class Rolling(Mapping[Any, Result], Generic[Result]):
         return self._marked(self._windows.copy())
 
     def to_frame(self) -> pd.DataFrame:
-        """All the windows' tables, one below the other, after a column `window`."""
+        """Put all the windows' tables one below the other.
+
+        Returns
+        -------
+        DataFrame
+            A column `window`, and then those of the links, the tests or the data.
+
+        Examples
+        --------
+        >>> windows = rolling_windows(Bipartite.from_matrix(np.ones((1, 4))), window=2, step=2)
+        >>> windows.to_frame()["window"].tolist()
+        [1, 1, 3, 3]
+        """
         tables, n_bytes = [], 0
         for result in self._results:
             tables.append(result.edges if isinstance(result, Network) else result.to_frame())
@@ -81,7 +101,14 @@ class Rolling(Mapping[Any, Result], Generic[Result]):
 
 
 class RollingNetworks(Rolling[Network]):
-    """A network for each window."""
+    """A network for each window, as `rolling_project` returns them.
+
+    Examples
+    --------
+    >>> data = Bipartite.from_matrix([[1, 0] * 20, [1, 0] * 10 + [0, 1] * 10])
+    >>> len(rolling_project(data, "hypergeometric", window=20, step=20)[19].edges)
+    1
+    """
 
     @property
     def windows(self) -> pd.DataFrame:
@@ -95,15 +122,57 @@ class RollingNetworks(Rolling[Network]):
 
 
 class RollingTests(Rolling[PairTests]):
-    """Every pair's tests in each window."""
+    """Every pair's tests in each window, as `rolling_pair_tests` returns them.
+
+    Examples
+    --------
+    >>> data = Bipartite.from_matrix([[1, 0] * 20, [1, 0] * 10 + [0, 1] * 10])
+    >>> rolling_pair_tests(data, "hypergeometric", window=20, step=20)[19].n_tests
+    1
+    """
 
     def validate(self, alpha: float = 0.01, correction: str = "bonferroni") -> RollingNetworks:
-        """What `rolling_project` would give, with no test recomputed."""
+        """Give what `rolling_project` would, with no test recomputed.
+
+        Parameters
+        ----------
+        alpha : float, default 0.01
+        correction : str, default "bonferroni"
+            A key of `CORRECTIONS`. Each window is corrected on its own.
+
+        Returns
+        -------
+        RollingNetworks
+
+        Examples
+        --------
+        >>> data = Bipartite.from_matrix([[1, 0] * 20, [1, 0] * 10 + [0, 1] * 10])
+        >>> tests = rolling_pair_tests(data, "hypergeometric", window=20, step=20)
+        >>> tests.validate().windows["n_positive"].tolist()
+        [1, 0]
+        """
         networks = [tests.validate(alpha, correction) for tests in self._results]
         return RollingNetworks(networks, self._windows, self._about, self.simulated)
 
     def pair(self, source: Any, target: Any) -> pd.DataFrame:
-        """Two agents' tests, by window and sign, in the windows that hold them both."""
+        """Follow two agents' tests through the windows that hold them both.
+
+        Parameters
+        ----------
+        source, target : label
+
+        Returns
+        -------
+        DataFrame
+            A row for each window and sign, with observed, expected, p_value and log10_p.
+
+        Examples
+        --------
+        >>> data = Bipartite.from_matrix([[1, 0] * 20, [1, 0] * 10 + [0, 1] * 10])
+        >>> tests = rolling_pair_tests(data, "hypergeometric", window=20, step=20)
+        >>> tests.pair(0, 1)["observed"].tolist()
+        [10, 0]
+        """
         rows = []
         for end, tests in zip(self, self._results, strict=True):
             first, second = sorted(locate(tests.agents, [source, target]))
@@ -126,9 +195,21 @@ def rolling_windows(
 ) -> Rolling[Bipartite]:
     """Cut the data into whole windows, counted from the first event.
 
-    `window` and `step` are both numbers of events, or both periods such as "90 days", "2 weeks",
-    "6 months" or "1 year". A window holds the agents with `min_events_per_agent` links in it.
+    Parameters
+    ----------
+    data : Bipartite
+    window, step : int or str, default 120 and 30
+        Both numbers of events, or both periods such as "4 hours", "90 days" or "1 year".
+    min_events_per_agent : int, default 1
+        A window holds the agents with at least this many links in it.
 
+    Returns
+    -------
+    Rolling
+        A `Bipartite` for each window.
+
+    Examples
+    --------
     >>> windows = rolling_windows(Bipartite.from_matrix(np.ones((2, 10))), window=4, step=3)
     >>> {end: part.events.tolist() for end, part in windows.items()}
     {3: [0, 1, 2, 3], 6: [3, 4, 5, 6], 9: [6, 7, 8, 9]}
@@ -151,6 +232,21 @@ def rolling_pair_tests(
 ) -> RollingTests:
     """`pair_tests` in each of the `rolling_windows`, with the null fitted to that window alone.
 
+    Parameters
+    ----------
+    data, window, step, min_events_per_agent
+        As for `rolling_windows`.
+    null, opposing, signed, n_jobs, progress
+        As for `pair_tests`.
+    **options
+        The null's own; see `NULLS[null].options`.
+
+    Returns
+    -------
+    RollingTests
+
+    Examples
+    --------
     >>> data = Bipartite.from_matrix([[1, 1, 0, 0, 1, 0, 1, 0], [1, 1, 0, 0, 0, 1, 0, 1]])
     >>> tests = rolling_pair_tests(data, "hypergeometric", window=4, step=4)
     >>> tests.pair(0, 1)["p_value"].round(2).tolist()
@@ -180,6 +276,21 @@ def rolling_project(
 
     Each window is a family of its own: the correction is not over windows.
 
+    Parameters
+    ----------
+    data, window, step, min_events_per_agent
+        As for `rolling_windows`.
+    null, n_jobs, progress
+        As for `project`.
+    **options
+        `opposing`, `signed`, `alpha`, `correction`, and the null's own.
+
+    Returns
+    -------
+    RollingNetworks
+
+    Examples
+    --------
     >>> data = Bipartite.from_matrix([[1, 0] * 20, [1, 0] * 10 + [0, 1] * 10])
     >>> rolling_project(data, "hypergeometric", window=20, step=20).windows["n_positive"].tolist()
     [1, 0]
@@ -243,36 +354,40 @@ def _by_count(timeline: Timeline, window: Any, step: Any) -> tuple[Array, Array,
 
 
 def _by_date(timeline: Timeline, window: Length, step: Length) -> tuple[Array, Array, Index]:
-    length, stride = _period("window", window), _period("step", step)
-    clock = timeline.clock()
-    if clock.dtype.kind != "M":
-        raise ValueError("The events' times are plain numbers: give window and step in events.")
-    origin, one_day = clock.iloc[0].normalize(), pd.Timedelta(days=1)
-    spans: list[tuple[pd.Timestamp, pd.Timestamp]] = []
-    # Both ends are reckoned from the origin, so that months of unlike length leave no gaps.
+    if not (is_period(window) and is_period(step)):
+        raise ValueError(
+            "window and step must both be numbers of events, or both periods such as '90 days', "
+            f"'2 weeks', '6 months' or '1 year'; got window={window!r} and step={step!r}."
+        )
+    clock = timeline.clock
+    size, stride = (length(period).offset(clock) for period in (window, step))
+    origin, last = clock.iloc[0], clock.iloc[-1]
+    tick: Any = 1  # of times that are years
+    if clock.dtype.kind == "M":
+        origin, tick = origin.normalize(), pd.Timedelta(days=1)
+        if any(isinstance(period, pd.Timedelta) and period % tick for period in (size, stride)):
+            tick = pd.Timedelta(seconds=1)
+    most = (last - origin) / (origin + stride - origin)
+    check_memory(f"{most:,.0f} windows", 1000 * most, _FEWER)
+    spans: list[tuple[Any, Any]] = []
     while True:
-        shift = {unit: len(spans) * count for unit, count in stride.items()}
-        reach = {unit: shift.get(unit, 0) + length.get(unit, 0) for unit in shift | length}
-        start, stop = (origin + pd.DateOffset(**by) for by in (shift, reach))
-        if stop - one_day > clock.iloc[-1]:
+        start, stop = (_after(origin, (len(spans), stride), (n, size)) for n in (0, 1))
+        if stop - tick > last:
             break
         spans.append((start, stop))
-    edges = np.array(spans, dtype="datetime64[s]").reshape(-1, 2)
-    starts, stops = clock.to_numpy().searchsorted(edges).T
+    edges = pd.DataFrame(spans, columns=["start", "stop"])
+    starts, stops = (clock.searchsorted(edges[end].astype(clock.dtype)) for end in edges)
     filled = starts < stops
     if not filled.any():
         raise ValueError(
             f"A window of {window} is longer than the data ({label_key(clock.iloc[0])} to "
-            f"{label_key(clock.iloc[-1])}): shorten it."
+            f"{label_key(last)}): shorten it."
         )
-    return starts[filled], stops[filled], pd.DatetimeIndex(edges[filled, 1]) - one_day
+    return starts[filled], stops[filled], pd.Index(edges["stop"][filled] - tick)
 
 
-def _period(name: str, value: Length) -> dict[str, Any]:
-    match = _PERIOD.fullmatch(str(value))
-    if match is None:
-        raise ValueError(
-            "window and step must both be numbers of events, or both periods such as '90 days', "
-            f"'2 weeks', '6 months' or '1 year'; got {name}={value!r}."
-        )
-    return {_UNITS[match[2][0].lower()]: int(match[1])}
+def _after(origin: Any, *terms: tuple[int, Any]) -> Any:
+    """Add multiples of periods. Months go in at once, so that unlike lengths leave no gaps."""
+    if months := sum(count * getattr(period, "months", 0) for count, period in terms):
+        origin += pd.DateOffset(months=months)
+    return sum((n * period for n, period in terms if not hasattr(period, "months")), origin)

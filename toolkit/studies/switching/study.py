@@ -1,76 +1,71 @@
 """How voting similarity moves around a change of group (Baltakys 2023, Fig. 5)."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, product
-from typing import Any, ClassVar, NamedTuple
+from functools import partial
+from itertools import compress
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from bilink._checks import check_choice, check_count, check_memory, check_share
-from bilink._tasks import run_tasks
+from bilink._checks import check_choice, check_count, check_share
+from bilink._options import Use
 from bilink.data import Bipartite
-from bilink.data.labels import Array
 from bilink.data.provenance import mark_simulated
 from bilink.projection import NULLS, Network, project
 from bilink.projection.nulls import choose_null
-from bilink.projection.tiles import Floats, count_pairs
+from bilink.studies.switching.curves import CURVES, Cast, trace_curves
+from bilink.studies.switching.event_study import Case, EventStudy, compare_with_stayers
+from bilink.studies.switching.spans import PAPERS_SPAN, Spans, suited_span
 from bilink.studies.switching.spells import Aliases, Spells, SpellTable
 from bilink.studies.switching.switches import REASONS, Filters, judge_changes
 from bilink.studies.switching.timeline import Timeline
 
-CURVES = ("switcher-old", "switcher-new", "old-old", "new-new", "old-new")
-_ONLY_SHORT = r"short \w+(, short \w+)?"
-_SUMMARY = ["log10_p", "lower", "upper", "n_pairs"]
-
-
-class Cast(NamedTuple):
-    """A switch's event, its agent, and those who stay in either group throughout its span."""
-
-    event: int
-    switcher: int
-    old: Array
-    new: Array
-
-    def pairs(self) -> list[Array]:
-        """The pairs of agents behind each curve, as two rows."""
-
-        def between(left: Any, right: Array) -> Array:
-            return np.array(np.meshgrid(left, right)).reshape(2, -1)
-
-        def within(agents: Array) -> Array:
-            return np.asarray(agents[np.array(np.triu_indices(len(agents), 1))])
-
-        _, switcher, old, new = self
-        return [
-            between(switcher, old),
-            between(switcher, new),
-            within(old),
-            within(new),
-            between(old, new),
-        ]
+_ONLY_SHORT = r"short \w+(, short \w+)?(, turnover)?"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SwitchingStudy:
-    """Switches and their curves. Tables come as copies, which you may change.
+    """Switches and their curves, as `switching_study` returns them.
 
-    An offset is where a trailing window ends, in events from the switch: the window at 0 is the
-    last that lies wholly before it.
+    An offset is where a trailing window ends, counted from the switch: the window at 0 is the last
+    that lies wholly before it. Tables come as copies, which you may change.
+
+    Attributes
+    ----------
+    null : str
+    span, window, step : int
+        In the `unit`.
+    unit : str
+        "events", or for periods "days", "months" or "years".
+    offsets : tuple of int
+    alpha : float
+    span_note : str
+        How the span was chosen, if it was chosen from the data.
+    REASONS : dict
+        What each `reason` of `rejected` means.
+
+    Examples
+    --------
+    >>> import bilink
+    >>> len(switching_study(*bilink.datasets.parliament(), step=450).switches)
+    14
     """
 
     CURVES: ClassVar[tuple[str, ...]] = CURVES
+    REASONS: ClassVar[dict[str, str]] = REASONS
 
     null: str
     span: int
     window: int
     step: int
-    alpha: float
+    unit: str
     offsets: tuple[int, ...]
+    alpha: float
+    span_note: str
     _options: dict[str, Any]
-    _timeline: Timeline
+    _spans: Spans
     _spells: Spells
     _casts: list[Cast]
     _switches: pd.DataFrame
@@ -80,7 +75,8 @@ class SwitchingStudy:
 
     @property
     def simulated(self) -> bool:
-        return self._timeline.data.simulated
+        """Whether the data are simulated."""
+        return self._spans.timeline.data.simulated
 
     @property
     def options(self) -> dict[str, Any]:
@@ -108,6 +104,14 @@ class SwitchingStudy:
         return self._copy(self._switch_curves)
 
     @property
+    def untested(self) -> pd.DataFrame:
+        """The windows that have no curves, since they hold no event or the null did not fit."""
+        n_pairs = self._switch_curves.groupby(["switch", "offset"])["n_pairs"].sum()
+        wanted = np.repeat([sum(cast.n_pairs) for cast in self._casts], len(self.offsets))
+        lost = n_pairs.to_numpy() < wanted
+        return self._copy(n_pairs.index[lost].to_frame(index=False))
+
+    @property
     def band(self) -> pd.DataFrame:
         """A paired t-test at each offset of the switchers' own old-group and new-group curves.
 
@@ -131,11 +135,70 @@ class SwitchingStudy:
         }
         return self._copy(pd.DataFrame(columns).iloc[: None if self._casts else 0])
 
-    def window_data(self, switch: int, offset: int) -> Bipartite:
-        """The window that ends `offset` events after a switch, numbered as in `switches`.
+    def event_study(
+        self, window: Any = None, *, matches: int = 5, within: Any = None, confidence: float = 0.95
+    ) -> EventStudy:
+        """Ask whether ties moved before the switch, against matched members who stayed.
 
-        The agents are the same at every offset. They gain the attributes `role` (switcher, old,
-        new or other) and `group`, as of the window's last event.
+        Parameters
+        ----------
+        window : int or str, optional
+            The length of the windows, which do not overlap: a number of the study's `unit`, or a
+            period. By default about five fit in the span.
+        matches : int, default 5
+            How many stayers of the old group each switcher is compared with. They are those whose
+            agreement with both groups, before the switch, is nearest to the switcher's.
+        within : str, int or array, optional
+            The blocks of events that may depend on each other, as for the peers nulls. By default
+            they are days or, without dates, a twentieth of the span each.
+        confidence : float, default 0.95
+            The level of the intervals.
+
+        Returns
+        -------
+        EventStudy
+
+        Examples
+        --------
+        >>> import bilink
+        >>> found = switching_study(*bilink.datasets.parliament(), step=90).event_study()
+        >>> found.effects["start"].unique().tolist()
+        [-450, -360, -270, -180, -90, 0, 90, 180, 270, 360]
+        """
+        spans, spells, cases = self._spans, self._spells, []
+        edges = spans.edges(window)
+        for (joined, switcher, *_), gap in zip(
+            self._casts, self._switches["n_between"], strict=True
+        ):
+            # The time between leaving one group and joining the other is neither before nor after.
+            before = np.array([spans.at(joined - gap, -edge) for edge in edges[::-1].tolist()])
+            after = np.array([spans.at(joined, edge) for edge in edges.tolist()])
+            groups = (spells.groups_at(event)[switcher] for event in (joined - gap - 1, joined))
+            old, new = (spells.members(group, before[0], after[-1]) for group in groups)
+            cases.append(Case(switcher, old, new, before, after))
+        return compare_with_stayers(spans, cases, edges, matches, within, confidence)
+
+    def window_data(self, switch: int, offset: int) -> Bipartite:
+        """Cut out the window that ends at an offset from a switch.
+
+        Parameters
+        ----------
+        switch : int
+            The number of a row of `switches`.
+        offset : int
+            In the study's `unit`.
+
+        Returns
+        -------
+        Bipartite
+            The agents are the same at every offset. They gain the attributes `role` (switcher,
+            old, new or other) and `group`, as of the window's last event.
+
+        Examples
+        --------
+        >>> import bilink
+        >>> switching_study(*bilink.datasets.parliament(), step=450).window_data(0, 0).shape
+        (141, 120)
         """
         check_choice("switch", switch, range(len(self._casts)))
         if offset not in range(self.window - self.span, self.span + 1):
@@ -144,17 +207,38 @@ class SwitchingStudy:
                 f"got {offset!r}."
             )
         event, switcher, old, new = self._casts[int(switch)]
-        stop = event + int(offset)
+        timeline, at = self._spans.timeline, partial(self._spans.at, event)
+        start, stop = at(int(offset) - self.window), at(int(offset))
         role = np.full(self._spells.n_known, "other", dtype=object)
         role[switcher], role[old], role[new] = "switcher", "old", "new"
         group = np.array([*self._spells.groups, None], object)[self._spells.groups_at(stop - 1)]
-        active = self._timeline.links_per_agent(event - self.span, event + self.span) > 0
+        active = timeline.links_per_agent(at(-self.span), at(self.span)) > 0
         agents = np.flatnonzero(active | (role != "other"))
-        data = self._timeline.window(stop - self.window, stop, agents)
+        data = timeline.window(start, stop, agents)
         return data.with_attributes({"role": role[agents], "group": group[agents]})
 
     def network(self, switch: int, offset: int, **options: Any) -> Network:
-        """Project `window_data` under the study's null; `options` are those of `project`."""
+        """Project `window_data` under the study's null.
+
+        Parameters
+        ----------
+        switch, offset : int
+            As for `window_data`.
+        **options
+            Those of `project`: `null`, `opposing`, `signed`, `alpha`, `correction`, `n_jobs`,
+            `progress`, and the null's own.
+
+        Returns
+        -------
+        Network
+
+        Examples
+        --------
+        >>> import bilink
+        >>> study = switching_study(*bilink.datasets.parliament(), step=450)
+        >>> study.network(0, 0).nodes["role"].value_counts()["switcher"].item()
+        1
+        """
         ours = self.options if options.get("null", self.null) == self.null else {}
         settings = {"null": self.null, "alpha": self.alpha, **ours, **options}
         return project(self.window_data(switch, offset), **settings)
@@ -167,8 +251,8 @@ class SwitchingStudy:
         lines = [
             f"SwitchingStudy{' of simulated data' * self.simulated}: {n_kept:,} "
             f"switch{'es' * (n_kept != 1)} among {n_kept + len(self._rejected):,} changes of group",
-            f"Windows of {self.window:,} events in steps of {self.step:,}, within {self.span:,} "
-            "events of each switch.",
+            f"Windows of {self.window:,} {self.unit} in steps of {self.step:,}, within "
+            f"{self.span:,} {self.unit} of each switch. {self.span_note}".strip(),
             f"Null: {self.null}"
             + (f" with {self.options}." if self.options else f"; {NULLS[self.null].assumes}."),
         ]
@@ -177,8 +261,13 @@ class SwitchingStudy:
             lines.append(
                 f"Rejected first for: {', '.join(f'{r} {n:,}' for r, n in counts.items())}."
             )
-        if not n_kept and self._rejected["reason"].str.fullmatch(_ONLY_SHORT).any():
-            lines.append("Some are only too short: see .rejected, and lower span= and window=.")
+        too_short = self._rejected["reason"].str.fullmatch(_ONLY_SHORT).any()
+        if too_short and not n_kept and not self.span_note:
+            lines.append(f"Some are only too short: see .rejected, and try {Use('span', 'auto')}.")
+        if n_lost := len(self.untested):
+            lines.append(
+                f"Left out: {n_lost:,} of the windows, with no event or no fit (.untested)."
+            )
         if n_kept:
             medians = self._curves["log10_p"].to_numpy().reshape(-1, len(CURVES))
             for curve, name in enumerate(("old", "new")):
@@ -192,9 +281,9 @@ def switching_study(
     spells: SpellTable,
     *,
     null: str = "hypergeometric-binomial",
-    span: int = 450,
-    window: int = 120,
-    step: int = 30,
+    span: int | str = PAPERS_SPAN,
+    window: int | str | None = None,
+    step: int | str | None = None,
     max_jaccard: float = 0.5,
     min_distinct: float = 0.5,
     max_turnover: float = 1 / 3,
@@ -202,19 +291,62 @@ def switching_study(
     unaffiliated: Any = None,
     aliases: Aliases = None,
     alpha: float = 0.01,
+    max_pairs: int | None = 2500,
     n_jobs: int = -1,
     progress: bool = True,
     **options: Any,
 ) -> SwitchingStudy:
     """Find who switched group, and follow their agreement with the old group and the new.
 
-    `spells` is a table or file of agent, group, first and last, by event or date. A switch needs
-    `span` events in each group, at most `max_gap` (by default `span`) between the two, and groups
-    with a Jaccard index of at most `max_jaccard` and `min_distinct` of each one's members outside
-    the other. At most `max_turnover` of all agents may leave within the span, which rules out
-    elections. Moves to or from the labels in `unaffiliated` are rejected; `aliases` maps labels
-    to the ones they stand for. `options` go to the null, and `alpha` sets the band.
+    Parameters
+    ----------
+    data : Bipartite
+    spells : DataFrame, path or str
+        A table of agent, group, first and last, by event or date; or the name of an attribute
+        that changes over time.
+    null : str, default "hypergeometric-binomial"
+        The null of the curves' p-values.
+    span : int or str, default 450
+        How long a switcher must have been in each group, and how far the study looks either way:
+        a number of events, a period such as "1 year", or "auto" to choose from the data.
+    window, step : int or str, optional
+        The length of the trailing windows and the distance between them, both in events or both
+        periods, as `span` is. They default to 120 and 30 events, or to these proportions of a
+        span that is chosen, shorter than 120, or a period.
+    max_jaccard : float, default 0.5
+        The two groups' Jaccard index may be at most this.
+    min_distinct : float, default 0.5
+        At least this share of each group's members must be outside the other.
+    max_turnover : float, default 1/3
+        At most this share of all agents may leave within the span, which rules out elections.
+    max_gap : int, optional
+        The most events between leaving one group and joining the other; by default a span's.
+    unaffiliated : label or list, optional
+        The labels that mean no group.
+    aliases : dict, optional
+        From labels to the ones that they stand for.
+    alpha : float, default 0.01
+        The level of the band.
+    max_pairs : int or None, default 2500
+        The curves within and between large groups rest on a fixed random sample of this many
+        pairs for each switch. None tests them all. The switcher's own pairs are never sampled.
+    n_jobs : int, default -1
+        The number of threads; -1 is one for each core.
+    progress : bool, default True
+        Whether long work shows a bar.
+    **options
+        The null's own, such as `presence="given"`; see `NULLS[null].options`.
 
+    Returns
+    -------
+    SwitchingStudy
+
+    References
+    ----------
+    Baltakys, Scientific Reports, 2023, Fig. 5.
+
+    Examples
+    --------
     >>> a, b = ["yes", "no"] * 20, ["no", "yes"] * 20
     >>> data = Bipartite.from_matrix([a, a, a, b, b, b, a[:20] + b[20:]])
     >>> spells = pd.DataFrame({"agent": [0, 1, 2, 3, 4, 5, 6, 6], "group": list("AAABBBAB")})
@@ -225,85 +357,41 @@ def switching_study(
     """
     timeline = Timeline(data)
     choose_null(null, data, options)
-    max_gap = span if max_gap is None else max_gap
-    filters = Filters(span, max_gap, max_jaccard, min_distinct, max_turnover)
-    check_count("window", window)
-    check_count("step", step)
-    if window > span:
-        raise ValueError(f"A window of {window} does not fit in a span of {span}: lower window=.")
     check_share("alpha", alpha)
-    timeline.check_fits("span", span)
-    placed = Spells(spells, timeline, unaffiliated, aliases, max_gap)
-    changes = judge_changes(placed, timeline, filters)
-    failed = changes[list(REASONS)].to_numpy()
-    changes, kept = changes.drop(columns=list(REASONS)), np.asarray(~failed.any(axis=1))
-    reasons = np.array([", ".join(np.compress(row, REASONS)) for row in failed[~kept]], dtype=str)
-    rejected = changes[~kept].reset_index(drop=True).assign(reason=reasons)
+    if max_pairs is not None:
+        check_count("max_pairs", max_pairs)
 
-    casts = [_cast(placed, spell, span) for spell in changes.index[kept]]
-    switches = changes[kept].reset_index(drop=True).rename_axis("switch")
-    switches[["n_old", "n_new"]] = np.array([(len(c.old), len(c.new)) for c in casts], int).reshape(
-        -1, 2
-    )
-    offsets = tuple(range(-((span - window) // step) * step, span + 1, step))
-    n_pairs = sum(count_pairs(len(cast.old) + len(cast.new) + 1) for cast in casts)
-    check_memory(f"Pooling {n_pairs:,} pairs", 40 * n_pairs, "Study a shorter period at a time.")
-    pairs = [cast.pairs() for cast in casts]
+    def judged(spans: Spans) -> tuple[Spells, pd.DataFrame]:
+        gap = spans.n_events if max_gap is None else max_gap
+        filters = Filters(spans, gap, max_jaccard, min_distinct, max_turnover)
+        placed = Spells(spells, timeline, unaffiliated, aliases, gap)
+        changes = judge_changes(placed, filters)
+        failed = changes[list(REASONS)].to_numpy()
+        reasons = np.array([", ".join(compress(REASONS, row)) for row in failed], dtype=str)
+        return placed, changes.drop(columns=list(REASONS)).assign(reason=reasons)
 
-    def test_window(task: tuple[int, int]) -> list[Floats]:
-        offset, switch = task
-        stop, sizes = casts[switch].event + offset, [part.shape[1] for part in pairs[switch]]
-        log10_p = timeline.agreement(stop - window, stop, np.hstack(pairs[switch]), null, options)
-        return np.split(log10_p, np.cumsum(sizes)[:-1])
+    note = ""
+    if span == "auto":
+        span, note = suited_span(timeline, window, lambda s: (judged(s)[1]["reason"] == "").sum())
+    spans = Spans.of(timeline, span, window, step, scaled=bool(note))
+    placed, changes = judged(spans)
+    rejected = changes[changes["reason"] != ""].reset_index(drop=True)
+    switches = changes[changes["reason"] == ""].drop(columns="reason")
 
-    tasks = list(product(offsets, range(len(casts))))
-    results = run_tasks(
-        test_window, tasks, label="Testing windows", n_jobs=n_jobs, progress=progress
-    )
-    curves, own = _summarise(results, offsets, switches)
+    casts = [_cast(placed, spell, spans) for spell in switches.index]
+    switches = switches.reset_index(drop=True).rename_axis("switch")
+    switches[["n_old", "n_new"]] = np.array([c.n_pairs[:2] for c in casts], int).reshape(-1, 2)
+    running = {"n_jobs": n_jobs, "progress": progress}
+    curves, own = trace_curves(spans, casts, null, options, max_pairs, **running)
+    own.insert(1, "agent", switches["agent"].array.take(own["switch"].to_numpy(int)))
     return SwitchingStudy(
-        null, span, window, step, alpha, offsets, options,
-        timeline, placed, casts, switches, rejected, curves, own,
+        null, spans.span, spans.window, spans.step, spans.unit, spans.offsets, alpha, note,
+        options, spans, placed, casts, switches, rejected, curves, own,
     )  # fmt: skip
 
 
-def _cast(spells: Spells, spell: int, span: int) -> Cast:
+def _cast(spells: Spells, spell: int, spans: Spans) -> Cast:
     event = int(spells.start[spell + 1])
-    old, new = (
-        spells.members(g, event - span, event + span) for g in spells.group[spell : spell + 2]
-    )
+    reach = spans.at(event, -spans.span), spans.at(event, spans.span)
+    old, new = (spells.members(group, *reach) for group in spells.group[spell : spell + 2])
     return Cast(event, int(spells.agent[spell]), old, new)
-
-
-def _quartiles(log10_p: Floats) -> tuple[float, float, float, int]:
-    if not len(log10_p):
-        return np.nan, np.nan, np.nan, 0
-    ranks = np.arange(len(log10_p))
-    median, lower, upper = np.interp(
-        np.array([0.5, 0.25, 0.75]) * ranks[-1], ranks, np.sort(log10_p)
-    )
-    return median, lower, upper, len(log10_p)
-
-
-def _summarise(
-    results: Iterator[list[Floats]], offsets: tuple[int, ...], switches: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The pooled and the separate curves, holding the p-values of one offset at a time."""
-    offsets = offsets if len(switches) else ()
-    own = np.empty((len(switches), len(offsets), len(CURVES), len(_SUMMARY)))
-    pooled = np.empty(own.shape[1:])
-    for place in range(len(offsets)):
-        for curve, parts in enumerate(zip(*islice(results, len(switches)), strict=True)):
-            own[:, place, curve] = [_quartiles(part) for part in parts]
-            pooled[place, curve] = _quartiles(np.concatenate(parts))
-    next(results, None)  # lets the progress bar close
-
-    def frame(values: Floats, **levels: Any) -> pd.DataFrame:
-        index = pd.MultiIndex.from_product(list(levels.values()), names=list(levels))
-        table = pd.DataFrame(values.reshape(-1, len(_SUMMARY)), index, _SUMMARY)
-        return table.astype({"n_pairs": int}).reset_index()
-
-    separate = frame(own, switch=switches.index, offset=offsets, curve=CURVES)
-    separate.insert(1, "agent", switches["agent"].repeat(len(offsets) * len(CURVES)).array)
-    n_switches = (own[..., -1] > 0).sum(axis=0).ravel()
-    return frame(pooled, offset=offsets, curve=CURVES).assign(n_switches=n_switches), separate

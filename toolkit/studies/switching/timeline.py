@@ -1,26 +1,20 @@
 """Data in time order, cut into windows at a cost that does not grow with the data's length."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bilink._checks import listing
 from bilink.data.bipartite import Bipartite, check_data
-from bilink.data.dates import time_order, to_times
-from bilink.data.labels import Array, Series, locate
+from bilink.data.blocks import event_times
+from bilink.data.dates import time_order
+from bilink.data.labels import Array, Series
+from bilink.data.spell_tables import clock, place_bounds
 from bilink.projection.family import Family
 from bilink.projection.tiles import Floats, Tile
-
-
-class Places(NamedTuple):
-    """How many events come `before` each bound and `through` to its end, and the bounds' order."""
-
-    before: Array
-    through: Array
-    rank: Array
 
 
 class Timeline:
@@ -28,7 +22,7 @@ class Timeline:
 
     def __init__(self, data: Bipartite) -> None:
         check_data(data)
-        times = _event_times(data)
+        times = event_times(data)
         if times is not None:
             order = time_order(times)
             if (np.diff(order) < 0).any():
@@ -45,6 +39,13 @@ class Timeline:
         starts = self.by_event.indptr
         linked = self.by_event.indices[starts[start] : starts[stop]]
         return np.bincount(linked, minlength=self.data.shape[0])
+
+    def last_links(self, stop: int) -> Array:
+        """Each agent's last event before position `stop`, or -1."""
+        links, counts = self.data.matrix, self.links_per_agent(0, stop)
+        return np.where(
+            counts > 0, np.append(links.indices, -1)[links.indptr[:-1] + counts - 1], -1
+        )
 
     def cells(self, start: int, stop: int, agents: Array) -> sparse.csr_array:
         return self.by_event[:, start:stop].tocsr()[agents]
@@ -98,58 +99,12 @@ class Timeline:
                 "shorten it."
             )
 
+    @cached_property
     def clock(self) -> Series:
         """The times, made to never fall, so that they can be searched."""
-        if self.times is None:
-            raise ValueError(
-                "Dates cannot be placed, since the events have none. Read the data with time=, or "
-                "count in events."
-            )
-        return self.times.ffill().bfill().cummax()
+        return clock(self.times)
 
-    def place(self, bounds: Series, by: str | None = None) -> Places:
-        """Place event labels or dates, taken as `by` says or else as they look.
-
-        A bound need not be among the events, provided that it can be ranked against them.
-        """
-        events = self.data.events
-        found = locate(events, bounds)
-        if not len(bounds) or (by != "date" and (found >= 0).all()):
-            return Places(found, found + 1, found)
-        lost = listing(bounds[found < 0].unique(), 3)
-        try:
-            values = to_times(bounds)
-        except ValueError as error:
-            raise ValueError(
-                f"{lost} cannot be read as events of these data ({listing(events, 3)}), nor as "
-                f"dates. {error}"
-            ) from None
-        dated = values.dtype.kind == "M"
-        if dated or by == "date":
-            scale = self.clock().to_numpy()
-            if dated != (scale.dtype.kind == "M"):
-                raise ValueError(
-                    f"{listing(bounds.unique(), 3)} cannot be compared with the events' times "
-                    f"({listing(self.clock().unique(), 2)}). Write both as year-month-day."
-                )
-        elif events.dtype.kind in "iuf" and events.is_monotonic_increasing:
-            scale = events.to_numpy()
-        else:
-            raise ValueError(f"The data have no events {lost}. Name theirs, or give dates.")
-        if values.hasnans:
-            raise ValueError(f"{listing(bounds[values.isna()].unique(), 3)} is no event or date.")
-        points = values.to_numpy()
-        through = scale.searchsorted(points, "right")
-        if dated:  # a bare date stands for the whole day
-            days = points.astype("datetime64[D]")
-            through = np.where(points == days, scale.searchsorted(days + 1), through)
-        return Places(
-            scale.searchsorted(points), through, np.unique(points, return_inverse=True)[1]
-        )
-
-
-def _event_times(data: Bipartite) -> "Series | None":
-    times = data.times
-    if times is None and data.events.dtype.kind == "M":
-        times = to_times(data.events.to_series())
-    return None if times is None or times.isna().all() else times
+    def through(self, moment: Any) -> int:
+        """How many events there are up to the end of an event or a date."""
+        bound = pd.Series([moment], name="at")
+        return int(place_bounds(bound, self.data.events, self.times).through[0])

@@ -1,4 +1,4 @@
-"""Who is drifting from their group, on past votes alone, and how well that foretells leaving."""
+"""The watch list, and its record."""
 
 import math
 from dataclasses import dataclass
@@ -7,147 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bilink._checks import check_count, check_memory, check_share
+from bilink._checks import check_count, check_memory
+from bilink._options import Refusal, Use
 from bilink._tasks import run_tasks
 from bilink.data import Bipartite
-from bilink.data.labels import Array
+from bilink.data.labels import pair_codes
 from bilink.data.provenance import mark_simulated
-from bilink.projection import pair_tests
-from bilink.projection.counts import Overlap
-from bilink.projection.tiles import Tile
-from bilink.studies.switching.spells import Aliases, Spells, SpellTable
-from bilink.studies.switching.switches import Filters, judge_changes
-from bilink.studies.switching.timeline import Timeline
-
-MIN_SHARED = 20  # votes; with fewer, a pair's evidence per vote is mostly noise
-MIN_MEMBERS = 3  # with two, neither can be told from the group
-COHESIVE = math.log10(0.01)  # a group whose typical pair is weaker has no line to drift from
-
-
-def _medians(values: Array, group: Array, n_groups: int) -> Array:
-    """Each column's median over each group's rows, without NaN; quicker than a groupby."""
-    medians, columns = np.empty((n_groups, values.shape[1])), np.arange(values.shape[1])
-    for at in range(n_groups):
-        ranked = np.sort(values[group == at], axis=0)  # NaN comes last
-        count = np.count_nonzero(~np.isnan(ranked), axis=0)
-        medians[at] = (ranked[(count - 1) // 2, columns] + ranked[count // 2, columns]) / 2
-    return medians
-
-
-class Watch:
-    """Scores the members at any moment, from the `window` events that lead up to it."""
-
-    def __init__(
-        self,
-        data: Bipartite,
-        table: SpellTable,
-        window: int,
-        threshold: float,
-        unaffiliated: Any,
-        aliases: Aliases,
-    ) -> None:
-        self.timeline = Timeline(data)
-        if data.kind != "typed":
-            raise ValueError(
-                f"Drift is judged on choices, such as yes and no, and these data are {data.kind}. "
-                "Read them with type=."
-            )
-        check_count("window", window, least=MIN_SHARED)
-        check_share("threshold", threshold)
-        # Joining spells over a gap would rest on knowing that the member comes back.
-        self.spells = Spells(table, self.timeline, unaffiliated, aliases, max_gap=0)
-        self.window, self.threshold = window, threshold
-        self.recently = window // 4
-
-    def scores(self, stop: int) -> dict[str, Array]:
-        """The columns of the list just before position `stop`, with positions for labels."""
-        spell, cells = self._members(stop)
-        group, n = self.spells.group[spell], len(spell)
-        evidence = self._evidence(cells)
-        groups, own_row = np.unique(group, return_inverse=True)
-        # For each group (row), the median over its members of their tie to each agent (column).
-        strengths, to_groups = (_medians(ties, own_row, len(groups)) for ties in evidence)
-        own = np.column_stack([ties[own_row, np.arange(n)] for ties in (strengths, to_groups)])
-        typical, scored = _medians(own, own_row, len(groups))[own_row], ~np.isnan(own[:, 0])
-        judged = (np.bincount(own_row, scored)[own_row] >= MIN_MEMBERS) & (
-            typical[:, 0] <= COHESIVE
-        )
-        drift = 1 - own[:, 1] / np.where(judged, typical[:, 1], np.nan)
-        closest = np.nan_to_num(to_groups, nan=np.inf).argmin(axis=0) if n else own_row
-        return {
-            "spell": spell,
-            "flagged": drift >= self.threshold,
-            "drift": drift,
-            "closest": np.where(scored, groups[closest], -1),
-            "log10_p": own[:, 0],
-            "group_log10_p": typical[:, 0],
-            "n_votes": np.count_nonzero(cells, axis=1),
-        }
-
-    def _members(self, stop: int) -> tuple[Array, Array]:
-        """The current spell of each member on the list, and their votes within that spell.
-
-        Where a spell is to end says something of the future, so a member is listed on the
-        strength of a recent last vote that falls within their latest spell.
-        """
-        spells, start = self.spells, max(stop - self.window, 0)
-        begun = np.flatnonzero((spells.start < stop) & (spells.agent < spells.n_known))
-        spell = begun[np.diff(spells.agent[begun], append=-1) != 0]
-        active = self.timeline.links_per_agent(max(stop - self.recently, 0), stop) > 0
-        spell = spell[active[spells.agent[spell]] & ~spells.unaffiliated[spells.group[spell]]]
-        n, m = len(spell), stop - start
-        check_memory(f"Watching {n:,} members", n * (100 * n + 20 * m), "Select fewer agents.")
-        cells = self.timeline.cells(start, stop, spells.agent[spell]).toarray()
-        events = np.arange(start, stop)
-        last_vote = ((cells > 0) * events).max(axis=1)
-        current = (spells.start[spell] <= last_vote) & (last_vote < spells.stop[spell])
-        return spell[current], (cells * (events >= spells.start[spell, None]))[current]
-
-    def _evidence(self, cells: Array) -> Array:
-        """Each pair's log10 p of agreement given who voted, in all and per shared vote."""
-        n, data = len(cells), self.timeline.bare(cells)
-        tests = pair_tests(
-            data, "hypergeometric-binomial", presence="given", n_jobs=1, progress=False
-        )
-        first, second = np.triu_indices(n, 1)
-        any_two_types = np.ones((len(data.types),) * 2, dtype=bool)
-        shared = Overlap(data.matrix, any_two_types)(Tile.listing(first, second, n))
-        log10_p = np.where(shared >= MIN_SHARED, tests.log10_p[0], np.nan)
-        squares = np.full((2, n, n), np.nan)
-        squares[:, first, second] = squares[:, second, first] = log10_p, log10_p / shared
-        return squares
-
-    def table(self, columns: dict[str, Array], stops: Array) -> pd.DataFrame:
-        """Scores, with labels in place of positions."""
-        spells, rest = self.spells, dict(columns)
-        spell, closest = rest.pop("spell"), rest.pop("closest")
-        labelled = {
-            **spells.describe_agents(spells.agent[spell], self.timeline),
-            "group": spells.groups[spells.group[spell]],
-            **rest,
-            "closest_group": pd.Series(spells.groups).reindex(closest).array,
-            **self.timeline.describe_events(stops - 1),
-        }
-        return pd.DataFrame(labelled)
-
-    def departures(self) -> Array:
-        """The spells that end with the member leaving a group that goes on, in time order."""
-        spells, timeline = self.spells, self.timeline
-        changes = judge_changes(spells, timeline, Filters(self.recently, max_gap=self.window))
-        collective = changes[["similar groups", "few distinct members", "turnover"]].any(axis=1)
-        left = np.zeros(len(spells.agent), dtype=bool)
-        left[changes.index[~collective & ~changes["gap"]]] = True
-        # Someone who votes on with no spell at all has left for no group.
-        followed = np.append(spells.agent[1:] == spells.agent[:-1], False)
-        until = np.where(followed, np.roll(spells.start, -1), timeline.n_events)
-        known, matrix = spells.agent < spells.n_known, timeline.data.matrix
-        for spell in np.flatnonzero(known & (~followed | (until - spells.stop > self.window))):
-            agent = spells.agent[spell]
-            events = matrix.indices[matrix.indptr[agent] : matrix.indptr[agent + 1]]
-            first, last = events.searchsorted([spells.stop[spell], until[spell]])
-            left[spell] |= last - first >= MIN_SHARED
-        found = np.flatnonzero(left & known & ~spells.unaffiliated[spells.group])
-        return found[np.argsort(spells.stop[found], kind="stable")]
+from bilink.studies.switching.risk import CONFIDENCE, SIGNS, auc_table
+from bilink.studies.switching.spans import PAPERS_SPAN, PAPERS_STEP
+from bilink.studies.switching.spells import Aliases, SpellTable
+from bilink.studies.switching.watcher import MIN_SHARED, Watch
 
 
 def watch_list(
@@ -155,43 +24,83 @@ def watch_list(
     spells: SpellTable,
     at: Any = None,
     *,
-    window: int = 450,
+    window: int | str = PAPERS_SPAN,
+    horizon: int | None = None,
     threshold: float = 1 / 3,
     unaffiliated: Any = None,
     aliases: Aliases = None,
 ) -> pd.DataFrame:
-    """The members of groups at an event or date (by default the last), most drifting first.
+    """List the members of groups at an event or date, those most likely to leave first.
 
-    Only the `window` events up to `at` are used. A member's loyalty is their median evidence of
-    agreement with the rest of their group: log10 p given who voted, per shared vote, so that
-    absence is not drift. `drift` is the share of the group's median loyalty that they lack, and
-    they are `flagged` from `threshold` up. It is NaN in a group that is too small or too divided
-    to drift from. A flag is a screen, not a test: see `watch_backtest` for what it is worth.
+    Nothing after `at` is used. The list is a screen, not a test, and in some chambers it foretells
+    nothing: run `watch_backtest` before naming anyone.
 
+    Parameters
+    ----------
+    data : Bipartite
+        Typed data, such as ballots.
+    spells : DataFrame, path or str
+        Who was in which group when, as for `switching_study`.
+    at : event or date, optional
+        By default the last event.
+    window : int or "auto", default 450
+        How many events, up to `at`, a member is judged on. "auto" takes a quarter of the median
+        member's time in the chamber, from 40 to 450.
+    horizon : int, optional
+        `risk` is that of leaving within this many events; by default the window's.
+    threshold : float, default 1/3
+        The `drift` from which a member is `flagged`.
+    unaffiliated : label or list, optional
+        The labels that mean no group. Their members are not listed.
+    aliases : dict, optional
+        From labels to the ones that they stand for.
+
+    Returns
+    -------
+    DataFrame
+        A row for each member. `risk` is their odds of leaving over those of a typical member. It
+        weighs five signs by how they foretold the chamber's earlier departures: `drift` (the
+        share of the group's median loyalty that they lack), `dissent` (the share of their ballots
+        against the group's most common), `absence`, `small_group` and `changed_before`.
+
+    Examples
+    --------
     >>> line, rebel = ["yes", "no"] * 20, ["yes", "no", "no", "yes"] * 10
     >>> data = Bipartite.from_matrix([line, line, line, rebel])
     >>> spells = pd.DataFrame({"agent": range(4), "group": "A", "first": 0, "last": 39})
-    >>> watch_list(data, spells).query("flagged")["agent"].tolist()
-    [3]
+    >>> watch_list(data, spells).loc[0, ["agent", "flagged", "dissent"]].tolist() == [3, True, 0.5]
+    True
     """
-    watch = Watch(data, spells, window, threshold, unaffiliated, aliases)
-    stop = watch.timeline.n_events
-    if at is not None:
-        stop = int(watch.timeline.place(pd.Series([at], name="at")).through[0])
+    watch = Watch(data, spells, window, horizon, threshold, unaffiliated, aliases)
+    stop = watch.timeline.n_events if at is None else watch.timeline.through(at)
     if stop < MIN_SHARED:
         raise ValueError(
             f"Drift takes at least {MIN_SHARED} events to judge, and there are {stop} up to "
             f"{'the last' if at is None else repr(at)}. Choose a later moment, or longer data."
         )
-    scores = watch.scores(stop)
-    table = watch.table(scores, np.full(len(scores["spell"]), stop))
-    table = table.sort_values("drift", ascending=False, kind="stable", ignore_index=True)
-    return mark_simulated(table, data.simulated)
+    table = watch.table([stop]).sort_values("risk", ascending=False, kind="stable")
+    return mark_simulated(table.reset_index(drop=True), data.simulated)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class WatchBacktest:
-    """Past watch lists against what followed. Rates count entries: one member on one list."""
+    """Past watch lists against what followed, as `watch_backtest` returns them.
+
+    Rates and AUCs count entries: one member on one list. Tables come as copies.
+
+    Attributes
+    ----------
+    window, horizon, step : int
+        In events.
+    threshold : float
+    simulated : bool
+
+    Examples
+    --------
+    >>> from bilink import datasets
+    >>> watch_backtest(*datasets.parliament(), window=150, horizon=150, step=75).auc.index.tolist()
+    ['risk', 'drift', 'dissent', 'absence', 'small_group', 'changed_before']
+    """
 
     window: int
     threshold: float
@@ -200,6 +109,40 @@ class WatchBacktest:
     simulated: bool
     _history: pd.DataFrame
     _departures: pd.DataFrame
+    _auc: pd.DataFrame
+
+    @property
+    def auc(self) -> pd.DataFrame:
+        """For `risk` and each sign alone, the chance that a leaver ranks above one who stays.
+
+        `lower` and `upper` are its 95% interval, and `gain` is its lead over plain dissent.
+        """
+        return mark_simulated(self._auc.copy(), self.simulated)
+
+    @property
+    def has_skill(self) -> bool:
+        """Whether the interval of the AUC of `risk` lies above 0.5, which is guessing."""
+        return bool(self._auc["lower"]["risk"] > 0.5)
+
+    @property
+    def summary(self) -> str:
+        """The verdict in a sentence or two."""
+        if self._auc["auc"].isna().all():
+            return "The watch list cannot be tested, as no listed member left. Name nobody from it."
+        risk, dissent = (
+            "{auc:.2f} ({level:.0%} interval {lower:.2f} to {upper:.2f})".format(
+                **self._auc.loc[name], level=CONFIDENCE
+            )
+            for name in ("risk", "dissent")
+        )
+        n = len(self._departures)
+        record = (
+            f"On {n:,} departure{'s' * (n != 1)}, each foretold from earlier votes only, its AUC "
+            f"is {risk}, where guessing gives 0.5 and plain dissent {dissent}."
+        )
+        if self.has_skill:
+            return f"The watch list ranks leavers above chance. {record}"
+        return f"The watch list shows no skill on these data. {record} Name nobody from it."
 
     @property
     def history(self) -> pd.DataFrame:
@@ -240,6 +183,7 @@ class WatchBacktest:
             f"WatchBacktest{' of simulated data' * self.simulated}: "
             f"{self._history['event'].nunique():,} lists, {len(self._departures):,} departures, "
             f"{(self._departures['n_flags'] > 0).sum():,} of them flagged beforehand\n"
+            f"{self.summary}\n"
             f"Flagged on a list: {hits} of those who left within {self.horizon:,} events (hit "
             f"rate), {alarms} of the others (false alarms).\n"
             f"Left: {precision} of those flagged, {base} of all."
@@ -250,45 +194,82 @@ def watch_backtest(
     data: Bipartite,
     spells: SpellTable,
     *,
-    horizon: int = 450,
-    step: int = 30,
-    window: int = 450,
+    horizon: int | None = None,
+    step: int | None = None,
+    window: int | str = PAPERS_SPAN,
     threshold: float = 1 / 3,
     unaffiliated: Any = None,
     aliases: Aliases = None,
     n_jobs: int = -1,
     progress: bool = True,
 ) -> WatchBacktest:
-    """Draw up the `watch_list` every `step` events, and see who left within `horizon` more.
+    """Draw up the `watch_list` again and again, and see who then left.
 
-    Lists run from the first whole window to the last whole horizon. Renamings, mergers and
-    elections are not departures.
+    Each list is the one that could have been drawn up at the time: its weights, too, come from
+    earlier departures only. Lists run from the first whole window to the last whole horizon.
+    Renamings, mergers and elections are not departures.
 
+    Parameters
+    ----------
+    data, spells, window, threshold, unaffiliated, aliases
+        As for `watch_list`.
+    horizon : int, optional
+        A departure counts if it comes within this many events of a list. By default 450 or, with
+        `window="auto"`, the window.
+    step : int, optional
+        The events between lists. By default 30 or, with `window="auto"`, a quarter of the window.
+    n_jobs : int, default -1
+        The number of threads; -1 is one for each core.
+    progress : bool, default True
+        Whether long work shows a bar.
+
+    Returns
+    -------
+    WatchBacktest
+
+    Examples
+    --------
     >>> from bilink import datasets
     >>> test = watch_backtest(*datasets.parliament(), window=120, horizon=120, step=120)
     >>> test.hit_rate > 5 * test.false_alarm_rate
     True
     """
-    watch = Watch(data, spells, window, threshold, unaffiliated, aliases)
-    timeline, placed = watch.timeline, watch.spells
-    check_count("horizon", horizon)
+    if window != "auto":
+        horizon, step = (
+            (PAPERS_SPAN if horizon is None else horizon),
+            (PAPERS_STEP if step is None else step),
+        )
+    watch = Watch(data, spells, window, horizon, threshold, unaffiliated, aliases)
+    timeline, placed, horizon = watch.timeline, watch.spells, watch.horizon
+    step = watch.recently if step is None else step
     check_count("step", step)
-    timeline.check_fits("window plus horizon", window + horizon)
-    stops = range(window, timeline.n_events - horizon + 1, step)
+    stops = range(watch.window, timeline.n_events - horizon + 1, step)
+    if not stops:
+        raise Refusal(
+            f"The window plus horizon ({watch.window + horizon:,} events) is longer than the data "
+            f"({timeline.n_events:,}). Shorten them",
+            *(", or give ", Use("window", "auto")) * (window != "auto"),
+            ".",
+        )
     n_entries = np.minimum(placed.stop - placed.start, stops[-1]).sum() / step
-    check_memory(f"{len(stops):,} watch lists", 250 * n_entries, "Use a larger step.")
-    lists = list(run_tasks(watch.scores, stops, label="Watching", n_jobs=n_jobs, progress=progress))
-    scores = {name: np.concatenate([one[name] for one in lists]) for name in lists[0]}
-    when = np.repeat(stops, [len(one["spell"]) for one in lists])
+    check_memory(f"{len(stops):,} watch lists", 500 * n_entries, "Use a larger step.")
+    lists = run_tasks(watch.draw_up, stops, label="Watching", n_jobs=n_jobs, progress=progress)
+    watch.lists = dict(zip(stops, lists, strict=True))
+    history, left = watch.table(stops), watch.departures(timeline.n_events)
+    spell, when = (history.index.get_level_values(level).to_numpy() for level in (0, 1))
+    undecided, leaves = watch.outcomes(spell, when, left)
+    history = history.assign(leaves=leaves)[undecided].reset_index(drop=True)
+    spell, when, leaves = spell[undecided], when[undecided], leaves[undecided]
 
-    # A member is still listed between their spell's end and their next vote: nothing to foretell.
-    left, lead = watch.departures(), placed.stop[scores["spell"]] - when
-    departs = np.isin(scores["spell"], left)
-    leaves = departs & (lead >= 0) & (lead < horizon)
-    history = watch.table(scores, when).assign(leaves=leaves)[~departs | (lead >= 0)]
-    entries = pd.DataFrame({"flagged": scores["flagged"], "lead": lead})[leaves]
-    entries["lead"] = entries["lead"].where(entries["flagged"])
-    counts = entries.groupby(scores["spell"][leaves]).agg(
+    ends = placed.stop[spell]
+    wave = pair_codes(
+        np.where(leaves, ends, when) // horizon, placed.group[spell], len(placed.groups)
+    )
+    auc = auc_table(history[["risk", *SIGNS]], leaves, placed.agent[spell], wave)
+
+    flags = history[["flagged"]].assign(lead=np.where(history["flagged"], ends - when, np.nan))
+    counts = flags[leaves].groupby(spell[leaves])
+    counts = counts.agg(
         n_lists=("flagged", "size"), n_flags=("flagged", "sum"), lead=("lead", "max")
     )
     left = left[np.isin(left, counts.index)]
@@ -298,5 +279,6 @@ def watch_backtest(
         **timeline.describe_events(placed.stop[left]),
     }
     departures = pd.DataFrame(leavers).join(counts.loc[left].reset_index(drop=True))
-    history = history.reset_index(drop=True)
-    return WatchBacktest(window, threshold, horizon, step, data.simulated, history, departures)
+    return WatchBacktest(
+        watch.window, threshold, horizon, step, data.simulated, history, departures, auc
+    )
