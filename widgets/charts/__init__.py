@@ -26,17 +26,25 @@ from bilink.widgets.charts.recovery import (
     single_link_validated,
     sweep,
 )
-from bilink.widgets.charts.switching import polarization, switch_curves, watch_list
+from bilink.widgets.charts.switching import (
+    backtest,
+    event_study,
+    polarization,
+    switch_curves,
+    watch_list,
+)
 from bilink.widgets.charts.theme import offline
 
 __all__ = [
     "auc",
+    "backtest",
     "balance",
     "bars",
     "comparison",
     "components",
     "degrees",
     "ensemble",
+    "event_study",
     "group_links",
     "lines",
     "model_fit",
