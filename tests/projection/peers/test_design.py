@@ -52,6 +52,13 @@ def test_few_blocks_and_small_groups_are_pointed_out():
     assert len(project(data, "peers-present", opposing=YES_NO, within=sitting).notes) == 1
 
 
+def test_blocks_of_one_event_cannot_test_timing():
+    market = datasets.market(n_investors=100)
+    assert "not timing" in " ".join(project(market, "peers", within="day").notes)
+    with pytest.raises(ValueError, match="nothing to test"):
+        project(market.binary(), "peers", within="day")
+
+
 def test_pairs_that_share_no_block_are_no_tests():
     data, sitting, _ = chamber(0, 20)
     codes = data.matrix.toarray()

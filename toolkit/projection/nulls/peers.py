@@ -87,7 +87,14 @@ class _Peers(Null):
     def settle(self, data: Bipartite, signs: Signs, options: Settings) -> Settings:
         sides = _sides(data, signs) if self.presence_is_given else None
         guessed = self.presence_is_given and -1 not in signs and len(data.types) > 2
-        return {"design": Design(data, sides, **options), "guessed": guessed}
+        design = Design(data, sides, **options)
+        if not data.types and design.within is not None and _are_single(design):
+            raise Refusal(
+                "Who is active in a block is taken as given, so blocks of one event leave nothing "
+                "to test in untyped data. Give ",
+                *(Use("within"), " longer blocks, or leave it out."),
+            )
+        return {"design": design, "guessed": guessed}
 
     def assumption(self, settings: Settings) -> str:
         given = settings["design"].given
@@ -111,12 +118,15 @@ class _Peers(Null):
             said.append(
                 f"No opposed types were named; the sides were taken to be {listing(sides)}."
             )
+        if design.sides is None and _are_single(design):
+            said.append("Each block is one event, so only types are compared, and not timing.")
         per_agent = np.diff(active.indptr)
         if active.nnz and (typical := int(np.median(per_agent[per_agent > 0]))) < FEW_BLOCKS:
             said.append(
                 f"A typical agent is active in only {typical} block{'s' * (typical != 1)}, and few "
                 "blocks hold little evidence however many events they have, so real ties may be "
-                "missed. A longer period would help, or shorter blocks if those are independent."
+                "missed. Data that cover more time would help, or shorter blocks if those are "
+                "independent."
             )
         compared = (count_peers(active.toarray() - 1) >= FEWEST_PEERS).any(axis=1)
         if alone := np.count_nonzero((per_agent > 0) & ~compared):
@@ -161,6 +171,10 @@ class _Peers(Null):
             for sign, test in tests.items()
         ]
         return pd.concat(frames).dropna(subset="excess", ignore_index=True)
+
+
+def _are_single(design: Design) -> bool:
+    return len(design.choice.blocks.labels) == design.data.shape[1] > 1
 
 
 def _possible_blocks(data: Bipartite) -> list[Any]:
