@@ -18,7 +18,7 @@ def missing():
 
 @pytest.fixture(scope="session")
 def shared(missing):
-    """The folder that holds the real `data/` and the `reference/` answers."""
+    """The folder that holds the real `data/`."""
     if not (SHARED / "data").is_dir():
         missing("the real data are not here: set BILINK_SHARED to their folder")
     return SHARED

@@ -2,10 +2,10 @@ import tracemalloc
 from itertools import product
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from known_answers import davis_bicm_chances
 from model_checks import assert_additive, assert_model_meets, possible_outcomes, uneven_links
 from samples import blocks
 from scipy import sparse, special, stats
@@ -26,13 +26,9 @@ def overlap_tail(p, overlap):
     return law[overlap:].sum()
 
 
-def test_davis_matches_the_published_tables(shared):
-    folder = shared / "reference" / "davis"
-    model = fit(bilink.read_matrix(folder / "davis_matrix.csv"), "bicm")
-    table = pd.read_csv(folder / "bicm_probabilities.csv", index_col=0)
-    ours = model.link_probabilities()
-    assert (list(ours.index), list(ours.columns)) == (list(table.index), list(table.columns))
-    np.testing.assert_allclose(ours, table, atol=1e-8)
+def test_davis_matches_the_published_tables():
+    model = fit(bilink.datasets.davis(), "bicm")
+    np.testing.assert_allclose(model.link_probabilities(), davis_bicm_chances(), atol=1e-8)
     assert round(model.log_likelihood, 1) == -128.1
 
 

@@ -1,9 +1,9 @@
 """The null "fixed-degrees" when it is asked to sample."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from fixed_checks import listed_tails
+from known_answers import davis_pairs
 from samples import blocks
 
 import bilink
@@ -41,17 +41,14 @@ def test_davis_against_long_chains_of_checkerboard_swaps(davis_tails):
     assert (abs(davis_tails - [(excess >= 0).mean(0), (excess <= 0).mean(0)]) < 4 * error).all()
 
 
-def test_davis_against_backbone(shared, davis_tails):
+def test_davis_against_backbone(davis_tails):
     """Pairs of equal degrees and overlap have one true p-value, which backbone's tables miss."""
-    data, (first, second) = bilink.datasets.davis(), np.triu_indices(18, 1)
-    overlap = (data.matrix @ data.matrix.T).toarray()
-    alike = [*np.sort(overlap.diagonal()[[first, second]], axis=0), overlap[first, second]]
+    known = davis_pairs()
     for ours, tail in zip(davis_tails, ("upper", "lower"), strict=True):
-        table = pd.read_csv(shared / f"reference/davis/backbone_fdsm_{tail}.csv", index_col=0)
-        theirs = table.loc[data.agents, data.agents].to_numpy()[first, second]
-        spread = pd.DataFrame({"ours": ours, "theirs": theirs}).groupby(alike).agg(np.ptp).max()
-        assert spread.ours < 0.008
-        assert abs(ours - theirs).max() < spread.theirs < 0.04
+        alike = known.assign(ours=ours).groupby(["low", "high", "overlap"])["ours"]
+        least, most = known[f"fixed_{tail}_least"], known[f"fixed_{tail}_most"]
+        assert alike.agg(np.ptp).max() < 0.008
+        assert np.maximum(ours - least, most - ours).max() < (most - least).max() < 0.04
 
 
 def test_p_values_are_never_zero():
