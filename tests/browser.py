@@ -131,10 +131,9 @@ class Lab:
 
     _numbers = itertools.count()
 
-    def __init__(self, page, address, folder, name=None):
-        """A `name` that was opened before finds its kernel still running."""
+    def __init__(self, page, address, folder):
         self.page, self.address = page, address
-        self.path = folder / (name or f"notebook-{next(self._numbers)}.ipynb")
+        self.path = folder / f"notebook-{next(self._numbers)}.ipynb"
         write_notebook(self.path)
         self.open()
 

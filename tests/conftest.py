@@ -8,6 +8,21 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SHARED = Path(os.environ.get("BILINK_SHARED", Path(__file__).parents[2] / "shared"))
+LAB_SETUP = f"""
+%reset -f
+import sys
+sys.path.append({str(Path(__file__).parent)!r})
+import bilink, ipywidgets, networkx as nx, numpy as np, pandas as pd
+from bilink.widgets import *
+data, spells = bilink.datasets.parliament(n_members=40, n_switchers=4)
+"""
+
+
+def pytest_collection_modifyitems(items):
+    """Files that use the browser come last: Playwright's event loop runs until the session ends,
+    and other tests would take it for a kernel's."""
+    in_browser = {item.path for item in items if "chromium" in item.fixturenames}
+    items.sort(key=lambda item: item.path in in_browser)
 
 
 @pytest.fixture(scope="session")
@@ -22,3 +37,46 @@ def shared(missing):
     if not (SHARED / "data").is_dir():
         missing("the real data are not here: set BILINK_SHARED to their folder")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def chromium(missing):
+    from browser import launch_chromium  # slow to import, and most runs do not need it
+
+    with launch_chromium(missing) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """JupyterLab's address, and the folder that it serves."""
+    from browser import lab_server
+
+    folder = tmp_path_factory.mktemp("my lab")
+    with lab_server(folder) as address:
+        yield address, folder
+
+
+@pytest.fixture(scope="session")
+def one_notebook(chromium, server):
+    """Loading JupyterLab and starting a kernel take many seconds, so all files share one."""
+    from browser import Lab, watched_page
+
+    with watched_page(chromium) as page:
+        yield Lab(page, *server)
+
+
+@pytest.fixture(scope="module")
+def open_lab(one_notebook):
+    one_notebook.execute(LAB_SETUP)
+    yield one_notebook
+    one_notebook.run("import ipywidgets; ipywidgets.Widget.close_all()")
+
+
+@pytest.fixture
+def lab(open_lab):
+    """A notebook in JupyterLab; the test fails on a console error or a request beyond loopback."""
+    yield open_lab
+    problems = open_lab.page.problems.copy()
+    open_lab.page.problems.clear()
+    assert not problems

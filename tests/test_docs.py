@@ -4,12 +4,11 @@ import doctest
 import importlib
 import re
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from layout import MODULES, ROOT
+from report_tools import bilink_command
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 TUTORIAL = ROOT / "docs/tutorial.md"
@@ -23,8 +22,9 @@ def follow(page):
         if kind == "python":
             exec(compile(block, page.name, "exec"), namespace)
             continue
-        for command in re.findall(r"^\$ (bilink .*)", block.replace("\\\n", " "), re.M):
-            subprocess.run([sys.executable, "-m", *shlex.split(command, comments=True)], check=True)
+        for command in re.findall(r"^\$ bilink (.*)", block.replace("\\\n", " "), re.M):
+            result = bilink_command(*shlex.split(command, comments=True))
+            assert result.exit_code == 0, result.output
     return namespace
 
 

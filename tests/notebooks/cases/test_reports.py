@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from browser import Lab, lab_server, launch_chromium, painted, watched_page
+from browser import painted, watched_page
 from report_tools import Page, assert_reads_cleanly, bilink_command, summary_of
 
 from bilink.notebooks.reports.catalogue import REPORTS
@@ -49,12 +49,6 @@ def pages(tmp_path_factory):
     own = {"report": "projection", "file": "in.csv", "agent": "who", "event": "what"}
     own |= {"null": "hypergeometric", "signed": True}
     return run_all(folder, {name: {"report": name} for name in REPORTS} | {"long": own})
-
-
-@pytest.fixture(scope="module")
-def chromium(missing):
-    with launch_chromium(missing) as browser:
-        yield browser
 
 
 def table(page, name):
@@ -241,11 +235,10 @@ def test_plain_papermill_runs_a_copy_and_takes_false_for_false(tmp_path):
     assert (headline["agents"], headline["events"]) == (2, 3) and "negative_links" not in headline
 
 
-def test_jupyterlab_runs_a_copy(chromium, tmp_path):
+def test_jupyterlab_runs_a_copy(lab, tmp_path):
     bilink_command("notebooks", tmp_path)
     cells = nbformat.read(tmp_path / "politics.ipynb", as_version=4).cells
-    with lab_server(tmp_path) as address, watched_page(chromium) as page:
-        Lab(page, address, tmp_path).run(*(c.source for c in cells if c.cell_type == "code"))
-        painted(page, 1)
-        page.locator(".vega-embed svg.marks").nth(4).wait_for(state="attached")
-        assert "The peers test finds" in page.locator(".finding").first.inner_text()
+    page = lab.run("%reset -f", *(c.source for c in cells if c.cell_type == "code"))
+    painted(page, 1)
+    page.locator(".vega-embed svg.marks").nth(4).wait_for(state="attached")
+    assert "The peers test finds" in page.locator(".finding").first.inner_text()

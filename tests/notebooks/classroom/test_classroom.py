@@ -4,7 +4,9 @@ import ast
 import json
 import os
 from functools import cache
+from itertools import pairwise
 
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
@@ -188,12 +190,19 @@ def test_no_answer_raises(exercise):
             assert not lesson.check(**{name: answer}), (name, answer)
 
 
-@each_exercise
-def test_solutions_run_in_a_kernel(exercise, tmp_path):
-    notebook = execute(EXERCISES[exercise - 1], {}, folder=tmp_path, results=None, progress=False)
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert outputs[-1].data["text/plain"].startswith("all tasks: Correct.")
-    assert any("application/vnd.jupyter.widget-view+json" in o.get("data", {}) for o in outputs)
+def test_solutions_run_in_a_kernel(tmp_path):
+    course = nbformat.v4.new_notebook()
+    for path in EXERCISES:
+        code = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+        course.cells += map(nbformat.v4.new_code_cell, ["%reset -f", *code])
+    nbformat.write(course, path := tmp_path / "course.ipynb")
+    cells = execute(path, {}, folder=tmp_path, results=None, progress=False).cells
+    starts = [place for place, cell in enumerate(cells) if cell.source == "%reset -f"]
+    assert len(starts) == 5
+    for start, stop in pairwise([*starts, None]):
+        shown = [output.get("data", {}) for cell in cells[start:stop] for output in cell.outputs]
+        assert shown[-1]["text/plain"].startswith("all tasks: Correct.")
+        assert any("application/vnd.jupyter.widget-view+json" in data for data in shown)
 
 
 @each_seed

@@ -2,21 +2,10 @@
 
 import nbformat
 import pytest
-from browser import Lab, lab_server, launch_chromium, painted, watched_page
+from browser import painted
 
 from bilink.notebooks.classroom import exercise_copy
 from bilink.notebooks.classroom.copies import EXERCISES
-
-
-@pytest.fixture(scope="module")
-def lab(missing, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("my course")
-    with (
-        launch_chromium(missing) as chromium,
-        lab_server(folder) as address,
-        watched_page(chromium) as page,
-    ):
-        yield Lab(page, address, folder)
 
 
 @pytest.mark.parametrize("path", EXERCISES, ids=lambda path: path.stem)
@@ -30,4 +19,3 @@ def test_a_blank_copy_runs_to_the_end_and_hints_on_request(lab, path):
     checks.first.get_by_text("Hint").click()
     assert len(checks.first.inner_text()) > len(closed) + 20
     painted(page)
-    assert not page.problems
