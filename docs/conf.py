@@ -1,6 +1,7 @@
 """Sphinx settings. The README is the front page, and each package's `__all__` is the reference."""
 
 import inspect
+import pkgutil
 import re
 import shutil
 import tomllib
@@ -36,18 +37,28 @@ html_copy_source = False
 html_show_search_summary = False  # a page opened as a file cannot fetch the excerpts
 
 
+def _exporters(package):
+    """The package if it has an `__all__`, or else those of its modules that have one."""
+    if hasattr(package, "__all__"):
+        return [package]
+    inside = pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
+    modules = [import_module(found.name) for found in inside if not found.ispkg]
+    return [module for module in modules if hasattr(module, "__all__")]
+
+
 def public_names():
     """For each package, the shortest module to import each of its names from, and the name."""
     settings = tomllib.loads((DOCS.parent / "pyproject.toml").read_text("utf-8"))
     packages = sorted(settings["tool"]["setuptools"]["packages"], key="bilink".__eq__)
     names, seen = {}, set()
     for package in map(import_module, packages):  # bilink last, for the names that are its own
-        for name in sorted(getattr(package, "__all__", ()), key=str.lower):
-            thing = getattr(package, name)
-            if not inspect.ismodule(thing) and id(thing) not in seen:
-                seen.add(id(thing))
-                home = bilink if getattr(bilink, name, None) is thing else package
-                names.setdefault(package, []).append((home, name))
+        for module in _exporters(package):
+            for name in sorted(module.__all__, key=str.lower):
+                thing = getattr(module, name)
+                if not inspect.ismodule(thing) and id(thing) not in seen:
+                    seen.add(id(thing))
+                    home = bilink if getattr(bilink, name, None) is thing else module
+                    names.setdefault(package, []).append((home, name))
     return names
 
 

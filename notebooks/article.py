@@ -17,6 +17,8 @@ from bilink.notebooks.reports import tables
 from bilink.notebooks.reports.results import write_summary
 from bilink.notebooks.reports.wording import period
 
+__all__ = ["Report"]
+
 _show: Callable[..., None] = display
 
 
@@ -52,6 +54,13 @@ class Report:
 
     Text is never read as markup, so labels from the data are safe in it.
 
+    Attributes
+    ----------
+    summary : dict
+        What `save` writes to summary.json.
+
+    Examples
+    --------
     >>> report = Report()
     >>> report.headline(positive_links=12)
     >>> report.summary["headline"]
@@ -67,7 +76,14 @@ class Report:
     def about(self, data: Bipartite, name: str, years: Collection[Any] = ()) -> None:
         """Record which data are analysed, with a hash of their labels and cells.
 
-        Their period is that of their events or, for data that come by the year, of `years`.
+        Parameters
+        ----------
+        data : Bipartite
+            If they are simulated, the findings and tables say so from here on.
+        name : str
+            What to call them.
+        years : collection, optional
+            The period, for data that come by the year. Otherwise it is that of the events.
         """
         labels = [list(map(str, layer)) for layer in (data.agents, data.events, data.types)]
         digest = hashlib.sha256(json.dumps(labels).encode())
@@ -78,12 +94,26 @@ class Report:
         self._about |= {"simulated": data.simulated, "data": described}
 
     def say(self, text: str) -> None:
-        """Show a paragraph."""
+        """Show a paragraph.
+
+        Parameters
+        ----------
+        text : str
+            An empty text shows nothing.
+        """
         if text:
             _write(f"<p>{escape(text)}</p>", text)
 
     def find(self, finding: Finding | None, lead: bool = True) -> None:
-        """Show a finding and, if it is one to `lead` with, keep its conclusion for `findings`."""
+        """Show a finding: its conclusion in bold, and then the evidence.
+
+        Parameters
+        ----------
+        finding : tuple of str, or None
+            The topic, the conclusion and the evidence. None shows nothing.
+        lead : bool
+            Keep the conclusion for `findings`, in place of any earlier one on that topic.
+        """
         if finding is not None:
             topic, conclusion, detail = finding
             if lead:
@@ -99,35 +129,68 @@ class Report:
         _write(f"<ol>{items}</ol>", "\n".join(conclusions))
 
     def methods(self, *paragraphs: str) -> None:
-        """Show the methods, and keep them in the summary."""
+        """Show the methods, and keep them in the summary.
+
+        Parameters
+        ----------
+        *paragraphs : str
+            Such as `net.methods()`. Empty ones are left out.
+        """
         self._about["methods"] = "\n\n".join(filter(None, paragraphs))
         for paragraph in self._about["methods"].split("\n\n"):
             self.say(paragraph)
 
     def figure(self, figure: object, caption: str) -> None:
-        """Show a chart or a view, with its caption."""
+        """Show a chart or a view, with its caption.
+
+        Parameters
+        ----------
+        figure : object
+            Anything that Jupyter can display.
+        caption : str
+        """
         _show(figure)
         _write(f'<p class="caption">{escape(caption)}</p>', caption)
 
     def table(
         self, frame: pd.DataFrame, caption: str, most: int = 10, shares: Collection[str] = ()
     ) -> None:
-        """Show a table without its index, and the columns in `shares` as percentages.
+        """Show a table. On a report's page, all its rows can be sorted, searched and downloaded.
 
-        The first `most` rows show. On a report's page, all rows can be sorted, searched and
-        downloaded. An empty table shows nothing.
+        Parameters
+        ----------
+        frame : DataFrame
+            Its index is not shown. An empty table shows nothing.
+        caption : str
+        most : int
+            How many rows show at first.
+        shares : collection of str
+            The columns to show as percentages.
         """
         if not frame.empty:
             _display(tables.bundle(frame, caption, most, shares, self._about["simulated"]))
 
     def headline(self, **figures: Any) -> None:
-        """Add figures to the top of the page, the summary and a batch's index."""
+        """Add figures to the top of the page, the summary and a batch's index.
+
+        Parameters
+        ----------
+        **figures
+            Each number under a name of your choice, such as `positive_links`.
+        """
         for name, value in figures.items():
             plain = value.item() if hasattr(value, "item") else value
             self._headline[name] = None if pd.isna(plain) else plain
 
     def keep(self, **results: pd.DataFrame | Network) -> None:
-        """Add tables or networks, by name, to what `save` writes."""
+        """Add tables or networks to what `save` writes.
+
+        Parameters
+        ----------
+        **results
+            Each DataFrame or Network under the name of its file. A Network gives name_edges.csv
+            and name_nodes.csv, or edges.csv and nodes.csv if its name is `network`.
+        """
         self._kept |= results
 
     @property
@@ -141,7 +204,13 @@ class Report:
         return self._about | networks | results
 
     def save(self, folder: str | os.PathLike[str] | None) -> None:
-        """Write the kept results and summary.json; with no folder, write nothing."""
+        """Write the kept results and summary.json.
+
+        Parameters
+        ----------
+        folder : path or None
+            With None, nothing is written.
+        """
         if folder is None:
             return
         target = Path(folder).expanduser()

@@ -20,13 +20,31 @@ from bilink.notebooks.reports.kernel import TRACEBACK
 from bilink.notebooks.reports.results import check_own_page, own_files, results_folder
 from bilink.notebooks.runner import Run
 
+__all__ = ["Outcome", "run_batch"]
+
 INDEX = "index.html"
 _FOLDER = re.compile(r"""(?<![^\s'"(=])(?:[A-Z]:|~)?[/\\]+(?:[^\s'"/\\]+[/\\]+)+""")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """How one run of a batch ended: with its `summary`, or with an `error`."""
+    """How one run of a batch ended, as `run_batch` reports it.
+
+    Attributes
+    ----------
+    page : Path
+        The run's page, which is written only if the run succeeded.
+    summary : dict or None
+        What `run_report` would return, or None if the run failed.
+    error : str or None
+        Why it failed.
+
+    Examples
+    --------
+    >>> outcomes = [Outcome(Path("1990.html"), {}), Outcome(Path("2000.html"), error="No votes.")]
+    >>> [outcome.page.stem for outcome in outcomes if outcome.error]
+    ['2000']
+    """
 
     page: Path
     summary: dict[str, Any] | None = None

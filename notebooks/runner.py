@@ -31,6 +31,8 @@ from bilink.notebooks.reports.results import (
     write_summary,
 )
 
+__all__ = ["run_report"]
+
 _PACKAGES = ("bilink", "numpy", "scipy", "pandas", "numba", "networkx", "altair", "papermill")
 
 
