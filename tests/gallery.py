@@ -23,6 +23,7 @@ def gallery():
     study = bilink.recovery_study(karate, 20)
     model = bilink.fit(bilink.simulate(karate), "bipcm")
     years = {2000 + year: bilink.simulate(karate, seed=year).binary() for year in range(6)}
+    switching = bilink.switching_study(data, spells)
     frame = pd.DataFrame({"year": [2001, 2002, 2003] * 2, "null": [*"aaabbb"]})
     frame["links"] = [3, 14, 15, 92, 65, 35]
     return {
@@ -30,7 +31,9 @@ def gallery():
         "single_link_grid": charts.single_link_grid(single_link, "share_below_mean"),
         "single_link_validated": charts.single_link_validated(single_link),
         "network": charts.network(net, color="party"),
-        "switch_curves": charts.switch_curves(bilink.switching_study(data, spells)),
+        "switch_curves": charts.switch_curves(switching),
+        "event_study": charts.event_study(switching.event_study()),
+        "backtest": charts.backtest(bilink.watch_backtest(data, spells, step=150)),
         "null_comparison": charts.null_comparison({"mixture": tests, "per-type": reference}),
         "group_links": charts.group_links(net, "party"),
         "components": charts.components(net, "party", of="community"),

@@ -30,11 +30,6 @@ def words(value: object) -> str:
     return "(none)" if pd.isna([value]).all() else NOT_XML.sub(" ", as_text(value))
 
 
-def number(value: float) -> str:
-    """Four figures, or a whole number with separators."""
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
-
-
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * int(count != 1)}"
 

@@ -6,9 +6,9 @@ import pandas as pd
 
 import bilink
 from bilink._checks import check_choice
+from bilink._words import number
 from bilink.data.provenance import is_simulated
 from bilink.widgets import palette
-from bilink.widgets._words import number
 from bilink.widgets.charts._parts import (
     Chart,
     caption,

@@ -12,7 +12,7 @@ from bilink.widgets.charts import _parts as parts
 from bilink.widgets.charts._parts import SOLID, Chart, caption, counted, scale, table, texts
 from bilink.widgets.views._columns import MOST_MARKS, Column
 from bilink.widgets.views._graph import read_graph
-from bilink.widgets.views._scene import MOST_LABELLED_NODES, Lines, Scene
+from bilink.widgets.views._scene import Lines, Scene
 from bilink.widgets.views.layout import Positions, arrange, as_given
 
 MOST_LINKS = 25_000
@@ -54,14 +54,14 @@ def network(
     graph = read_graph(net)
     if graph.nodes.empty:
         return parts.notice("No nodes", title, graph.simulated)
-    size = size or ("positive_degree" if "positive_degree" in graph.nodes else "degree")
+    size = size or ("positive_degree" if np.any(graph.nodes.get("positive_degree")) else "degree")
     if parts.column(graph.nodes, size, "size").dtype.kind not in "iufb":
         raise TypeError(f"size must name a column of numbers; {size!r} is not one.")
     color = "" if color is None else parts.column(graph.nodes, color, "color").name
     xy = arrange(graph, seed) if positions is None else as_given(graph, positions)
     scene, n_links = Scene(graph, xy, colors or {}), len(graph.sign)
     looks: dict[str, Any] = {"color": str(color), "size": str(size), "show_unlinked": not n_links}
-    looks["show_labels"] = (graph.linked.sum() or len(xy)) <= MOST_LABELLED_NODES
+    looks["show_labels"] = scene.few
     drawing = scene.drawing(WIDTH, HEIGHT, np.arange(n_links) < MOST_LINKS, **looks)
 
     key = [entry for entry in drawing.key if "dash" in entry]
@@ -85,8 +85,9 @@ def network(
     chart = alt.layer(*(layer.encode(x, y) for layer in layers), width=WIDTH, height=drawing.height)
 
     n_negative, n_hidden = int((graph.sign < 0).sum()), len(xy) - len(nodes)
-    signs = f"{n_links - n_negative:,} positive and {n_negative:,} negative links"
-    note = f"{counted(len(nodes), 'node')}, {signs if n_negative else counted(n_links, 'link')}"
+    signs = f"{n_links - n_negative:,} positive and " * (n_links > n_negative > 0)
+    signs += counted(n_negative, "negative link") if n_negative else counted(n_links, "link")
+    note = f"{counted(len(nodes), 'node')}, {signs}"
     note += f"; {n_hidden:,} unlinked not drawn" * bool(n_hidden)
     cut = f"Only the {MOST_LINKS:,} most significant links are drawn" * (n_links > MOST_LINKS)
     return parts.finish(chart, title, note, cut, simulated=graph.simulated)

@@ -168,6 +168,7 @@ def _control(option: Option) -> Any:
     else:
         examples = [*map(str, option.examples), *["(none)"] * (option.kind == "list")]
         control = ipywidgets.Combobox(description=label, options=examples, continuous_update=False)
+        control.placeholder = f"such as {examples[0]}" if option.examples else ""
     control.tooltip = option.help
     return control
 

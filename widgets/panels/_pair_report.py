@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import bilink
 from bilink.widgets import charts
@@ -13,6 +14,8 @@ from bilink.widgets.charts._parts import SIGN_NAMES
 from bilink.widgets.panels._controls import Figure, Prose, draw, reveal
 from bilink.widgets.panels._table import Table
 
+MOST_ATTRIBUTES = 6
+
 
 class PairReport:
     """The parts that tell of a pair, for a panel to lay out."""
@@ -20,10 +23,15 @@ class PairReport:
     def __init__(self) -> None:
         self.detail: Any = None
         self.verdict, self.words = Prose(style="verdict"), Prose()
-        self.table, self.laws, self.behind = Figure(), Figure(), Table()
+        self.table, self.laws, self.blocks, self.events = Figure(), Figure(), Table(), Table()
 
     def prepare(
-        self, detail: Any = None, names: Sequence[str] = (), link: Any = None, threshold: str = ""
+        self,
+        detail: Any = None,
+        data: Any = None,
+        names: Sequence[str] = (),
+        link: Any = None,
+        threshold: str = "",
     ) -> Callable[[], None]:
         """What puts a pair on show, or none. `link` is its sign and adjusted p, if it passed."""
         verdict = ["Click a link or a row, or select two nodes, to see the pair's test."]
@@ -45,9 +53,11 @@ class PairReport:
             self.words.show(*words)
             self.table.show(table)
             self.laws.show(laws)
-            reveal(self.behind, detail is not None)
+            reveal(self.blocks, detail is not None and not detail.blocks.empty)
+            reveal(self.events, detail is not None)
             if detail is not None:
-                self.behind.show(*_behind(detail, names, tests[0]["sign"]))
+                self.blocks.show(_blocks(detail, tests[0]["sign"]), "shared blocks")
+                self.events.show(_events(detail, data, names), "events that both took part in")
 
         return show
 
@@ -99,12 +109,20 @@ def _how_often(log10_p: float) -> str:
     return f"about once in {float(f'{10**-log10_p:.2g}'):,.0f} times"
 
 
-def _behind(detail: bilink.PairDetail, names: Sequence[str], sign: int) -> tuple[Any, str]:
-    """The blocks that add most to the evidence, or else the events that both took part in."""
-    if detail.blocks.empty:
-        events = detail.events.rename(columns=str.capitalize)
-        types = dict(zip(("Source_type", "Target_type"), (f"{n} " for n in names), strict=True))
-        return events.rename(columns=types), "events that both took part in"
+def _blocks(detail: bilink.PairDetail, sign: int) -> pd.DataFrame:
+    """Those that add most to the evidence come first."""
     blocks = detail.blocks[detail.blocks["sign"] == sign].sort_values("excess", ascending=False)
     beyond = f"{'Agreement' if sign > 0 else 'Opposition'} beyond chance"
-    return blocks[["block", "excess"]].set_axis(["Block", beyond], axis=1), "shared blocks"
+    return blocks[["block", "excess"]].set_axis(["Block", beyond], axis=1)
+
+
+def _events(detail: bilink.PairDetail, data: bilink.Bipartite, names: Sequence[str]) -> Any:
+    """What each did, and what the data say about the event."""
+    places = data.events.to_flat_index().get_indexer(detail.events["event"])
+    about = data.event_attributes.iloc[places, :MOST_ATTRIBUTES].reset_index(drop=True)
+    headings = {"event": "Event", "time": "Time"}
+    headings |= {"source_type": f"{names[0]} did", "target_type": f"{names[1]} did"}
+    events = detail.events.rename(columns=headings)
+    repeated = [name for name in about if any(map(about[name].equals, map(events.get, events)))]
+    about = about.drop(columns=repeated).add_suffix(" ")  # so that no heading is there twice
+    return pd.concat([events, about], axis=1)

@@ -8,7 +8,8 @@ import anywidget
 import pandas as pd
 import traitlets
 
-from bilink.widgets._words import as_text, number
+from bilink._words import number
+from bilink.widgets._words import as_text
 from bilink.widgets.views._view import front_end
 
 PAGE_ROWS = 8
@@ -95,4 +96,4 @@ class Table(anywidget.AnyWidget):
 
 
 def _cell(value: Any) -> str:
-    return number(round(value, 2)) if isinstance(value, float) else as_text(value)
+    return number(value) if isinstance(value, float) else as_text(value)

@@ -9,9 +9,10 @@ import ipywidgets
 import numpy as np
 
 import bilink
+from bilink._words import number
 from bilink.data.bipartite import check_data
 from bilink.widgets import charts
-from bilink.widgets._words import counted, number
+from bilink.widgets._words import counted
 from bilink.widgets.panels._controls import (
     Figure,
     Menu,
@@ -144,7 +145,7 @@ class NullModelLab(Panel):
             self._note.show(_model_words(model, self._data), left_out * (not self._views))
             self._fit.show(fit)
             self._histogram.show(histogram)
-            self._words.show(_plain_words(result))
+            self._words.show(_plain_words(result, model.data.n_links < self._data.n_links))
 
         return show
 
@@ -162,15 +163,14 @@ def _model_words(model: Any, data: bilink.Bipartite) -> str:
         )
     if not np.isnan(model.aic):
         text += (
-            f" Its AIC is {model.aic:,.1f}; lower is better, among models of "
-            f"{model.likelihood_of}{' at one unit' * bool(model.unit)}."
+            f" Its AIC is {model.aic:,.1f}; lower is better, among models of {model.likelihood_of}."
         )
     return text
 
 
-def _plain_words(result: bilink.Ensemble) -> str:
+def _plain_words(result: bilink.Ensemble, rounded: bool) -> str:
     seen = (
-        f"{result.statistic}: {number(result.observed)} in the data, against "
+        f"{result.statistic}: {number(result.observed)} in the {'rounded ' * rounded}data, against "
         f"{number(result.expected)} on average in {len(result.values):,} samples"
     )
     if np.isnan(result.z_score):

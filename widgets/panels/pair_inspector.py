@@ -91,10 +91,10 @@ class PairInspector(Panel):
         self._caption, self._hint = Prose(style="caption"), Prose(style="note")
         self._note = Prose(style="note")
         table = [self._caption, self._cells, self._hint] if self._cells.children else [pair.table]
-        figures = box("row", box("column counts", *table), pair.laws, pair.behind)
+        figures = box("row", box("column counts", *table), pair.laws, pair.blocks)
         self._start(
             [box("toolbar", *self.controls.values(), self._undo)],
-            [pair.verdict, figures, pair.words, self._note],
+            [pair.verdict, figures, pair.words, pair.events, self._note],
         )
 
     @property
@@ -156,7 +156,7 @@ class PairInspector(Panel):
         adjusted = adjust_smallest(best["p_value"].to_numpy(), n_tests, "bonferroni")[0]
         link = (best["sign"].iloc[0], adjusted) if adjusted <= ALPHA else None
         threshold = f"at alpha = {ALPHA} with Bonferroni correction"
-        report = self._pair.prepare(detail, names, link, threshold)
+        report = self._pair.prepare(detail, family.data, names, link, threshold)
 
         def show() -> None:
             report()
@@ -166,7 +166,7 @@ class PairInspector(Panel):
                 self._cells.fill(detail.table)
             self._hint.show(settings.hint)
             self._cells.mark(family.signs, settings.editable)
-            reveal(self._pair.behind, edited is None and len(self._data.agents) > 2)
+            reveal(self._pair.events, edited is None and len(self._data.agents) > 2)
             judged = f"The link is judged {threshold}, among {counted(n_tests, 'test')}."
             self._note.show(f"{null_words(family)} {judged}")
 
@@ -208,7 +208,7 @@ class _Cells(ipywidgets.GridBox):  # type: ignore[misc]
         if len(types) > MOST_EDITED_TYPES:
             return
         headings = [words(label) for label in self.labels]
-        children = [Prose(), *(Prose(h, style="note") for h in headings)]
+        children = [Prose(h, style="note") for h in ("", *headings)]
         for place in np.ndindex(self._shape):
             label = f"{headings[place[0]]} with {headings[place[1]]}"
             self._inputs[place] = cell = ipywidgets.IntText(description=label)

@@ -47,7 +47,7 @@ class ProjectionExplorer(Panel):
     ----------
     data : Bipartite, optional
         With none, the explorer asks for a file.
-    null, alpha, correction, **options
+    null, alpha, correction
         As for `bilink.project`. The null starts as the peers null that suits the data.
     compare : str, optional
         A second null.
@@ -55,6 +55,8 @@ class ProjectionExplorer(Panel):
         As for `NetworkView`.
     show_camps, show_placebo : bool
         Whether to colour by `Network.camps`, and to run `Network.placebo`.
+    **options
+        `opposing`, `signed`, and the null's own as for `bilink.project`, such as `within`.
 
     Attributes
     ----------
@@ -167,10 +169,8 @@ class ProjectionExplorer(Panel):
         self._note, self._findings, self._placebo_words = Prose(style="note"), Prose(), Prose()
         self._code, self._methods = Prose(style="code"), Prose()
         self._checking = Aside(self._run_placebo, self._placebo_words)
-        self._clicked = Aside(
-            self._explain, box("row", pair.table, pair.laws, pair.behind), pair.words
-        )
-        self._summaries = box("column", self._balance, self._overlap)
+        figures = box("row", pair.table, pair.laws, pair.blocks)
+        self._clicked = Aside(self._explain, figures, pair.words, pair.events)
         parts = {"Show the Python": self._code, "Show the methods": self._methods}
         toggles = [checkbox(text) for text in parts]
         for toggle, part in zip(toggles, parts.values(), strict=True):
@@ -185,7 +185,7 @@ class ProjectionExplorer(Panel):
         self._shown = box(
             "result",
             *(self._note, self._findings, self._checking, self.view, pair.verdict),
-            *(box("row", self._table, self._summaries), self._clicked),
+            *(self._table, self._clicked, box("row", self._balance, self._overlap)),
             *(box("toolbar", download, *toggles), *parts.values()),
         )
         self._start([*filter(None, [self._form]), self._choices], [self._shown])
@@ -247,7 +247,6 @@ class ProjectionExplorer(Panel):
             self._checking.ask(*[network] * settings.show_placebo)
             self._balance.show(balance)
             self._overlap.show(overlap)
-            reveal(self._summaries, bool(balance or overlap))
             self._methods.show(*network.methods().split("\n\n"))
             self._follow_view()
             reveal(self._shown, True)
@@ -295,7 +294,7 @@ class ProjectionExplorer(Panel):
         if not asked:
             return self._pair.prepare()
         tests, pair, *verdict = asked
-        return self._pair.prepare(tests.detail(*pair), *verdict)
+        return self._pair.prepare(tests.detail(*pair), tests._family.data, *verdict)
 
     def _follow_view(self, change: Any = None) -> None:
         with self._showing:

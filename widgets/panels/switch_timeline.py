@@ -18,34 +18,33 @@ from bilink.widgets.panels._controls import (
     Menu,
     Prose,
     box,
+    checkbox,
     draw,
     player,
+    reveal,
     threshold_controls,
 )
 from bilink.widgets.panels._panel import Panel, Result, Rows, Setting
 from bilink.widgets.views.layout import network_layout
 from bilink.widgets.views.network_view import NetworkView
 
-_COLORS: dict[Any, str] = {
-    "switcher": palette.HIGHLIGHT,
-    "old": OLD,
-    "new": NEW,
-    "other": palette.NEUTRAL,
-}
+_COLORS: dict[Any, str] = {"switcher": palette.HIGHLIGHT, "other": palette.NEUTRAL}
+_COLORS |= {"old": OLD, "new": NEW}  # as their curves; a window's links are grey
 
 
 class SwitchTimeline(Panel):
     """The curves of a switching study, with a slider that moves a window through one switch.
 
-    `switch` (a row of `study.switches`), `pooled`, `offset`, `alpha` and `correction` can be read
-    and set. Choosing a switch shows that member's own curves.
+    `switch` (a row of `study.switches`), `pooled`, `offset`, `alpha`, `correction` and
+    `show_stayers` (the event study) can be read and set. Choosing a switch shows its own curves.
 
     Parameters
     ----------
     data : Bipartite or SwitchingStudy, optional
         By default, the simulated parliament.
     spells, **options
-        As for `bilink.switching_study`, unless `data` is a finished study.
+        As for `bilink.switching_study`, unless `data` is a finished study. Here `span` starts as
+        "auto".
     correction : str
         For the network of each window.
 
@@ -53,7 +52,7 @@ class SwitchTimeline(Panel):
     ----------
     study : SwitchingStudy
     network : Network or None
-        The network of the window on show, if the study found a switch.
+        The network of the window on show, if there is a switch and the window has events.
 
     Examples
     --------
@@ -64,7 +63,7 @@ class SwitchTimeline(Panel):
     """
 
     switch, pooled, offset = Setting(), Setting(), Setting()
-    alpha, correction = Setting(), Setting()
+    alpha, correction, show_stayers = Setting(), Setting(), Setting()
     network = Result()
     _REUSING = ("offset",)
 
@@ -78,32 +77,35 @@ class SwitchTimeline(Panel):
     ) -> None:
         self.study = study = _study(data, spells, options)
         switches = {
-            f"{number + 1}. {describe_switch(row)}, {_when(row.get('time'), row['event'])}": number
+            f"{number + 1}. {_when(row.get('time'), row['event'])}, {describe_switch(row)}": number
             for number, (_, row) in enumerate(study.switches.iterrows())
         }
         offset = ipywidgets.SelectionSlider(
             options=[(f"{end:+,}" if end else "0", end) for end in study.offsets],
             value=0,
-            description="End of the window, in events from the switch",
+            description=f"End of the window, in {study.unit} from the switch",
             _dom_classes=["bilink-wide"],
         )
         choices = {
             "switch": Menu("Switch", switches),
             "pooled": Menu("Curves", {"all switches": True, "this switch": False}),
             **threshold_controls(),
+            "show_stayers": checkbox("Compare with those who stayed"),
         }
         super().__init__(**choices, offset=offset)
         self.alpha, self.correction = study.alpha, correction
         choices["switch"].observe(lambda _: setattr(self, "pooled", False), "value")
         self._positions: pd.DataFrame | None = None
         self.view = NetworkView(color="role", colors=_COLORS, height=330, title="This window")
-        self._curves, self._words = Figure(), Prose(*repr(study).splitlines())
+        self._curves, self._words = Figure(), Prose()
+        self._about = Prose(*repr(study).splitlines()[: 2 if switches else None], style="note")
+        self._effects, self._verdict = Figure(), Prose()
         play = player(offset, "index", len(study.offsets) - 1, 900)
         controls = (
             [box("toolbar", *choices.values()), box("toolbar", offset, play)] if switches else []
         )
         figures = box("row", self._curves, *[self.view] * bool(switches))
-        self._start(controls, [self._words, figures])
+        self._start(controls, [self._words, figures, self._effects, self._verdict, self._about])
 
     def _compute(self, settings: Any) -> Callable[[], None]:
         study, switch, offset = self.study, settings.switch, settings.offset
@@ -115,36 +117,52 @@ class SwitchTimeline(Panel):
         curves = draw(chart.properties(width=400) if switch is not None else chart)
         if switch is None:
             return lambda: self._curves.show(curves)
+        found = self._stage("stayers", study, study.event_study) if settings.show_stayers else None
+        effects = self._stage("chart", found, lambda: found and draw(charts.event_study(found)))
         threshold = {"alpha": settings.alpha, "correction": settings.correction}
-        network = study.network(switch, offset, **threshold)
-        positions = self._stage(
-            "layout", (switch, threshold), lambda: self._layout(switch, threshold)
-        )
-        roles, edges = network.nodes["role"], network.edges
-        switcher = roles.index[roles == "switcher"]
-        links = edges[edges["source"].isin(switcher) | edges["target"].isin(switcher)]
-        story = _window_words(study.window_data(switch, offset), offset, links[links["sign"] > 0])
+        network, positions = self._network(switch, offset, threshold), self._positions
+        if network:
+            positions = self._stage(
+                "layout", switch, lambda: self._layout(switch, offset, threshold)
+            )
+        story = _window_words(study, switch, offset, network)
 
         def show() -> None:
             self._results = {"network": network}
             self._curves.show(curves)
+            self._effects.show(effects or "")
+            self._verdict.show(found.summary if found else "")
+            self._words.show(*story)
+            reveal(self.view, bool(network))
             with self.view.hold_sync():
-                self.view.show(network)
+                if network:
+                    self.view.show(network)
                 if positions is not self._positions:  # else nodes stay where they were dragged
                     self.view.positions = self._positions = positions
-                    self.view.selected = switcher
-            self._words.show(*story)
+                    self.view.selected = network.nodes.query("role == 'switcher'").index
 
         return show
 
-    def _layout(self, switch: int, threshold: dict[str, Any]) -> pd.DataFrame:
+    def _network(self, switch: int, offset: int, threshold: dict[str, Any]) -> Any:
+        empty = not self.study.window_data(switch, offset).n_links
+        return None if empty else self.study.network(switch, offset, **threshold)
+
+    def _layout(self, switch: int, offset: int, threshold: dict[str, Any]) -> pd.DataFrame:
         """One layout for all of a switch's windows, so that only the links move."""
-        ends = self.study.offsets[0], 0, self.study.offsets[-1]
-        graphs = [self.study.network(switch, end, **threshold).to_networkx() for end in ends]
-        return network_layout(nx.compose_all(graphs))
+        ends = self.study.offsets[0], 0, self.study.offsets[-1], offset
+        networks = (self._network(switch, end, threshold) for end in dict.fromkeys(ends))
+        return network_layout(nx.compose_all([net.to_networkx() for net in networks if net]))
 
     def _pictured(self) -> Rows:
-        return [[self._words], [self._curves], [self.view] * bool(self._results)]
+        views = [self.view] * bool(self._results.get("network"))
+        return [
+            [self._words],
+            [self._curves],
+            views,
+            [self._effects],
+            [self._verdict],
+            [self._about],
+        ]
 
 
 def _study(data: Any, spells: Any, options: dict[str, Any]) -> bilink.SwitchingStudy:
@@ -155,9 +173,9 @@ def _study(data: Any, spells: Any, options: dict[str, Any]) -> bilink.SwitchingS
     if spells is None:
         votes = bilink.datasets.parliament() if data is None else data
         if not isinstance(votes, bilink.Votes):
-            raise TypeError("Give spells too: a table of agent, group, first and last.")
+            raise TypeError('Give spells too: a table, or an attribute such as "party".')
         data, spells = votes
-    return bilink.switching_study(data, spells, **options)
+    return bilink.switching_study(data, spells, **{"span": "auto"} | options)
 
 
 def _when(time: Any, event: Any) -> str:
@@ -166,24 +184,26 @@ def _when(time: Any, event: Any) -> str:
     return f"{time:%Y-%m-%d}" if isinstance(time, pd.Timestamp) else words(time)
 
 
-def _window_words(window: bilink.Bipartite, offset: int, links: pd.DataFrame) -> list[str]:
+def _window_words(study: Any, switch: int, offset: int, network: Any) -> list[str]:
     """When the window is, and the switcher's links in it or the reason for none."""
+    window, unit = study.window_data(switch, offset), study.unit[:-1]
+    side = f"{counted(abs(offset), unit)} {'after' if offset > 0 else 'before'}" if offset else "at"
+    if not network:
+        return [f"Nobody took part in any event in the window that ends {side} the switch."]
     roles, times = window.agent_attributes["role"], window.times
     first, last = (
         _when(None if times is None else times.iloc[k], window.events[k]) for k in (0, -1)
     )
-    side = f"{counted(abs(offset), 'event')} {'after' if offset > 0 else 'before'}"
-    when = (
-        f"This window of {counted(window.shape[1], 'event')}, from {first} to {last}, ends "
-        f"{side if offset else 'at'} the switch."
-    )
+    size = counted(window.shape[1], "event")
+    when = f"This window of {size}, from {first} to {last}, ends {side} the switch."
     place = (roles == "switcher").argmax()
     name, n_events = shown_names(window.agent_attributes)[place], window.matrix[[place]].nnz
     if not n_events:
         return [when, f"{name} took part in none of them, and so can have no link."]
-    linked = roles[roles.index.isin(links["source"]) | roles.index.isin(links["target"])]
+    ends = network.edges.query("sign > 0")[["source", "target"]]
+    linked = roles[roles.index.isin(ends[ends.isin([roles.index[place]]).any(axis=1)].stack())]
     ties = [
-        f"In the {role} group, {(linked == role).sum():,} of the {n:,} who stay are linked to them."
+        f"They are linked to {(linked == role).sum():,} of the {n:,} who stay in the {role} group."
         if (n := (roles == role).sum())
         else f"Nobody stays in the {role} group throughout the span, so it has no curves."
         for role in ("old", "new")

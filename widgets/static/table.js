@@ -34,7 +34,9 @@ function render({ model, el }) {
           event.preventDefault();
           click();
         };
-        const cells = texts.map((text, place) => cell("td", place, text));
+        const cells = texts.map((text, place) =>
+          Object.assign(cell("td", place, text), { title: text.length > 20 ? text : "" }),
+        );
         const current = id === page.marked;
         return element("tr", { tabindex: 0, "aria-current": current, click, keydown }, ...cells);
       }),

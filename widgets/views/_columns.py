@@ -49,7 +49,7 @@ def default_color(columns: dict[str, Column]) -> str:
         groups = column.categorical and 1 < n_levels <= min(MOST_MARKS, 0.7 * len(column.codes))
         if groups and name not in PARTITIONS:
             return name
-    return "community" if "community" in columns else ""
+    return "community" if "community" in columns and len(columns["community"].texts) > 1 else ""
 
 
 def _encoded(name: str, values: "pd.Series[Any]", chosen: Mapping[Hashable, str]) -> Column:

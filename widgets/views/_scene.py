@@ -68,6 +68,11 @@ class Scene:
     def names(self) -> list[str]:
         return shown_names(self.graph.nodes.rename(columns=str), self.label)
 
+    @property
+    def few(self) -> bool:
+        """Whether labels start on show. A grid of unlinked nodes has room for none anyway."""
+        return bool((self.graph.linked.sum() or len(self.xy)) <= MOST_LABELLED_NODES)
+
     @cached_property
     def _labels(self) -> tuple[list[str], NDArray[np.uint8], Floats]:
         labels = [shorten(name, LONGEST_LABEL) for name in self.names]

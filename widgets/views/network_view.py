@@ -18,7 +18,7 @@ from bilink.widgets.views._columns import default_color
 from bilink.widgets.views._graph import read_graph
 from bilink.widgets.views._network_picture import network_picture
 from bilink.widgets.views._picture import WIDTH, Entry, Picture
-from bilink.widgets.views._scene import MOST_LABELLED_NODES, Scene
+from bilink.widgets.views._scene import Scene
 from bilink.widgets.views._view import View, front_end
 from bilink.widgets.views.layout import Positions, arrange, as_given, drawn_in
 
@@ -218,14 +218,14 @@ class NetworkView(View):
         return f"NetworkView({counts}{', simulated' * graph.simulated})"
 
     def _replace(self, network: object, scene: Scene) -> None:
-        n_before, graph, edge = len(self._shown.xy), scene.graph, self.selected_edge
+        were_few, graph, edge = self._shown.few, scene.graph, self.selected_edge
         self._network, self._shown, self._home = network, scene, scene.xy
         color, size = self._wanted
         with self.hold_sync(), self.hold_trait_notifications():
             self.color = color if color in ("", *scene.columns) else default_color(scene.columns)
             self.size = size if size in scene.columns else ""
-            if self._revision == 0 or (len(scene.xy) > MOST_LABELLED_NODES >= n_before):
-                self.show_labels = len(scene.xy) <= MOST_LABELLED_NODES
+            if self._revision == 0 or (were_few and not scene.few):
+                self.show_labels = scene.few
             if (graph.log10_p > (self.max_log10_p or 0)).all():  # the slider would hide every link
                 self.max_log10_p = None
             self.selected = tuple(label for label in self.selected if label in graph.nodes.index)

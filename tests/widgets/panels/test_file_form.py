@@ -213,10 +213,7 @@ def test_a_refusal_names_a_control_that_is_in_sight(content, name, choices, name
 def test_an_unknown_word_for_absence_is_settled_in_the_form():
     ballots = "a,e,t / x,1,yes / y,1,no / x,2,no_show / y,2,no_show"
     explorer = filled(ballots, **TYPED)
-    assert explorer._form.error == ""
-    explorer.controls["opposing"].value = (("yes", "no"),)
-    assert f"“{LABELS['absent']}” set to no_show" in explorer.error
+    assert f"“{LABELS['absent']}” set to no_show" in explorer._form.error
     explorer._form.controls["absent"].value = "no_show"
     explorer._form._load()
     assert (explorer._form.error, explorer.error, explorer.data.n_links) == ("", "", 2)
-    assert {*explorer.opposing[0]} == {"yes", "no"}

@@ -36,7 +36,7 @@ def test_every_widget_carries_a_picture(votes, explorer):
     for widget, words in [
         (explorer, "Structural balance"),
         (PairInspector(), "p = 1.7e-7"),
-        (NullModelLab(draws=20), "observed 48.58"),
+        (NullModelLab(draws=20), "observed 48.6"),
         (InfluenceLab(), "Recovered network"),
         (SwitchTimeline(votes), "Switcher with old group"),
     ]:
@@ -227,6 +227,30 @@ def test_the_timeline_shows_the_windows_network_in_a_fixed_layout(votes):
     assert_frame_equal(timeline.network.edges, study.network(1, 300).edges)
     assert_frame_equal(timeline.view.positions, positions)
     assert timeline.view.selected == (study.switches["agent"][1],)
+
+
+def test_a_timeline_in_periods_explains_a_recess_and_compares_with_stayers(votes):
+    day = votes.data.times.iloc[int(bilink.switching_study(*votes).switches["event"][0])]
+    days = (votes.data.times - day).dt.days.to_numpy()
+    spells = votes.spells.assign(
+        **{end: votes.data.times[votes.spells[end]].to_numpy() for end in ("first", "last")}
+    )
+    data = votes.data.take(events=np.flatnonzero((days < 15) | (days > 50)))
+    timeline = SwitchTimeline(data, spells, span="60 days", window="20 days", step="20 days")
+    timeline.offset, timeline.show_stayers = 40, True
+    assert timeline.network is None
+    assert "any event in the window that ends 40 days after" in timeline._words.text
+    assert timeline._verdict.text == timeline.study.event_study().summary
+    timeline.offset = 0
+    assert timeline.network.nodes["role"].eq("switcher").sum() == 1
+
+
+def test_a_pair_lists_its_events_with_what_the_data_say_of_them():
+    frame = pd.DataFrame({"who": [*"aabbc"], "vote": [1, 2, 2, 3, 3], "did": [*"yynyy"]})
+    bills = pd.DataFrame({"vote": [3, 2, 1], "bill": ["Roads", "Tax", "Fish"]})
+    data = bilink.Bipartite.from_table(frame, "who", "vote", type="did", event_attributes=bills)
+    inspector = PairInspector(data, "a", "b", MIXTURE)
+    assert inspector._pair.events.page["rows"] == [(0, "2", "y", "n", "Tax")]
 
 
 def test_a_timeline_with_no_switch_says_so():

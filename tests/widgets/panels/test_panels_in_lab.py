@@ -52,6 +52,7 @@ def test_the_explorers_controls_table_and_download(lab):
     expect(panel.locator(".bilink-verdict")).to_contain_text(f"{source} and {target} have a")
     assert lab.evaluate("w.view.selected_edge") == (source, target)
     expect(panel).to_contain_text("shared blocks")
+    expect(first_row.locator("td").last).to_be_in_viewport(ratio=0.99)
     panel.get_by_label("Next page").first.click()
     expect(panel.locator(".bilink-table footer").first).to_contain_text("9\u201316 of")
 
@@ -108,6 +109,9 @@ def test_errors_progress_and_stopping(lab):
 def test_editing_the_papers_example(lab):
     panel = show(lab, "PairInspector()")
     expect(panel).to_contain_text("p = 0.97")
+    heading, row = (part.bounding_box() for part in panel.get_by_text("a3", exact=True).all()[:2])
+    cell = panel.get_by_label("a3 with a3").bounding_box()
+    assert abs(heading["x"] - cell["x"]) < 9 and abs(row["y"] - cell["y"]) < 9
     enter(panel.get_by_label("a2 with a2"), 30)
     expect(panel).to_contain_text("did the same in 32 of the 51 events that both took part in")
     assert lab.evaluate("int(w.table.loc['a2', 'a2'])") == 30
