@@ -19,3 +19,8 @@ def number(value: object) -> str:
     digits = f"{float(value):.3g}"
     digits = digits if float(digits) == value else f"{float(value):#.3g}".removesuffix(".")
     return digits.replace("e-0", "e-").replace("e+", "e")
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 row" or "1,200 rows"."""
+    return f"{count:,} {noun}{'s' * int(count != 1)}"

@@ -1,9 +1,12 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from bilink import Bipartite
-from bilink.data.dates import floor_times, is_period, length, periods, respelt, to_times
+import bilink
+from bilink import Bipartite, Source
+from bilink.data.dates import floor_times, is_period, length, periods, to_times
 from bilink.data.filters import filter_rows
 
 MOMENT = pd.Timestamp("2024-02-01 21:30")
@@ -39,7 +42,8 @@ def test_spellings_of_one_moment(value):
 
 
 def test_an_explicit_format():
-    frame = respelt(pd.DataFrame({"d": ["21h30 on 1 2 24", "open"]}), None, "%Hh%M on %d %m %y")
+    frame = pd.DataFrame({"d": ["21h30 on 1 2 24", "open"]})
+    frame = Source(frame, date_format="%Hh%M on %d %m %y").table()
     assert frame["d"].tolist() == [str(MOMENT), "open"]
 
 
@@ -101,3 +105,34 @@ def test_lengths_of_time():
     assert not any(map(is_period, ["5", "3m", "0 days", "1.5 months", "party"]))
     with pytest.raises(ValueError, match="plain numbers"):
         floor_times(years, "month")
+
+
+def test_stamps_in_two_zones_keep_their_true_gaps():
+    times = to_times(["2024-03-01T10:00:00+01:00", "2024-03-01T10:00:30-05:00"])
+    assert times.diff()[1] == pd.Timedelta("6h 30s")
+
+
+@pytest.mark.parametrize(
+    ("dates", "date_format"),
+    [([202311, 202402], None), ([231120, 240205], "%y%m%d"), ([20112023, 5022024], "%d%m%Y")],
+)
+def test_dates_written_as_other_numbers(dates, date_format):
+    frame = pd.DataFrame({"a": "x", "e": [1, 2], "date": dates})
+    kept = Bipartite.from_table(frame, "a", "e", where="date >= 2024", date_format=date_format)
+    assert kept.events.tolist() == [2]
+    if date_format:
+        with pytest.raises(ValueError, match="date_format="):
+            Bipartite.from_table(frame, "a", "e", where="date >= 2024")
+
+
+def test_whatever_reads_dates_takes_the_format_that_it_advises():
+    frame = pd.DataFrame({"a": "x", "day": ["24-02-01", "24-02-02"], "n": 1, "none": 0})
+    matrix = Bipartite.from_matrix(pd.DataFrame([[1, 1]], columns=frame["day"]))
+    for call in (
+        partial(bilink.trading_states, frame, "a", "day", bought="n", sold="none"),
+        partial(bilink.affiliations, frame, "a", "day", "n", time="day"),
+        partial(matrix.with_attributes, time="day"),
+    ):
+        with pytest.raises(ValueError, match="date_format='%y-%m-%d'"):
+            call()
+        assert "2024-02-02" in repr(call(date_format="%y-%m-%d"))

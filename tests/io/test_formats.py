@@ -179,3 +179,31 @@ def test_the_senate_of_brazil_as_it_is(shared):
     )
     assert data.split("year")[1996].agent_attributes["party"][last.index].tolist() == last.tolist()
     assert len(bilink.project(data, "peers-present", opposing=[("yes", "no")]).edges)
+
+
+def test_a_matrix_for_each_session(save):
+    files = [save("m,p,q\nAnn,y,n\nBo,n,n\n", "1.csv"), save("m,r\nCy,y\nAnn,n\n", "2.csv")]
+    cells = bilink.read_matrix(files).to_matrix().fillna("")
+    assert cells.T.to_dict("list") == {"Ann": [*"ynn"], "Bo": [*"nn", ""], "Cy": ["", "", "y"]}
+    save("m,p\nAnn,n\n", "2.csv")
+    with pytest.raises(ValueError, match="repeated"):
+        bilink.read_matrix(files)
+
+
+def test_long_ids_beside_blanks_are_not_rounded(tmp_path):
+    frame = pl.DataFrame({"a": [2**53 + 1, 2**53, None], "e": 1})
+    frame.write_parquet(path := tmp_path / "ids.parquet")
+    for given in frame, path:
+        data = Source(given, agent="a", event="e", blank_ids="drop").load()
+        assert data.agents.tolist() == [2**53 + 1, 2**53]
+
+
+def test_a_pajek_project_with_a_partition(save):
+    text = '*Network x\n*Vertices 2 1\n1 "a"\n2 "b"\n*Edges\n1 2\n*Partition p\n*Vertices 2\n1\n2\n'
+    assert bilink.read_matrix(save(text, "x.paj")).to_frame().values.tolist() == [["a", "b"]]
+
+
+def test_columns_listed_with_commas(save):
+    path = save('who,day,bill,"a,b"\nAnn,1,x,k\n')
+    assert bilink.read(path, "who", "day,bill").events.tolist() == ["1 | x"]
+    assert bilink.read(path, "who", "a,b").events.tolist() == ["k"]

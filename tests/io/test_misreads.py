@@ -61,7 +61,7 @@ def test_na_among_codes_must_be_explained():
 def test_the_summary_says_what_was_left_out(save):
     text = "Votes of 2024\n\nmember,bill,vote\nA,1,yes\nB,1,absent\nC,1,absent\nD,1,\n,1,no\n"
     summary = repr(votes(save(text + "\nSource: the clerk\n"), blank_ids="drop"))
-    for note in "'Votes of 2024'", "'absent' 2", "1 blank types", "1 rows with a blank id", "clerk":
+    for note in "'Votes of 2024'", "'absent' 2", "1 blank type", "1 row with a blank id", "clerk":
         assert note in summary
 
 
@@ -106,7 +106,7 @@ def test_totals_are_left_out_or_refused(save, name, kind, rows, sums, turned):
     ]
     cells = [line.split(",") for line in lines]
     path = save("\n".join(map(",".join, zip(*cells, strict=True) if turned else cells)))
-    option = advice(bilink.read_matrix, path, kind)[0] if name == "World" else {}
+    option = advice(bilink.read_matrix, path, kind)[-2] if name == "World" else {}
     data = bilink.read_matrix(path, kind, transpose=turned, **option)
     assert data.agents.tolist() == ["a", "b", "c"]
     assert f"left out as totals: {name!r}" in data.notes
@@ -184,7 +184,7 @@ def test_attributes_are_not_matched_by_row_numbers(save, column):
         try:
             described = Source(data, agent_attributes=source).load()
         except ValueError as refusal:
-            assert column == "mp" and "Call the column that holds them 'member'" in str(refusal)
+            assert column == "mp" and "Call the one that holds them 'member'" in str(refusal)
         else:
             assert described.agent_attributes["party"].to_dict() == {1: "A", 2: "B", 3: "C"}
 
@@ -270,3 +270,174 @@ def test_side_tables_inherit_the_format(save):
     assert data.agent_attributes.values.tolist() == [["Besançon", 1.234, "PS"]]
     assert data.spells().values.tolist() == [["Zoë", "Écolo", 1, 1], ["Zoë", "PS", 2, 2]]
     assert set(source.files) == {path, members, spells}
+
+
+def lines(text):
+    return text.replace(" / ", "\n") + "\n"
+
+
+def test_types_that_are_all_opposed_may_hide_absence():
+    def project(**options):
+        data = votes(ballots("ja", "nein", "fehlt"), **options)
+        bilink.project(data, "hypergeometric", opposing="any")
+        return len(data.types)
+
+    assert [project(**option) for option in advice(project)] == [2, 3]
+    assert "none as absence: 'ja', 'nein', 'fehlt'" in repr(votes(ballots("ja", "nein", "fehlt")))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"codes": {1: "yes", 2: "yes", 4: "no", 9: "absent"}},
+        {"codes": "yes=1-3,no=4-6", "absent": "0,9"},
+        {"codes": {"yes": [1, 2], "no": 4, "away": 9}, "absent": ["away"]},
+    ],
+)
+def test_a_code_book_in_other_forms(options):
+    data = votes(ballots(1, 2, 4, 9), **options)
+    assert (data.types, data.to_matrix()[1].tolist()) == (("yes", "no"), ["yes", "yes", "no", None])
+
+
+def test_a_code_has_one_name_and_no_name_hides_absence():
+    with pytest.raises(Refusal, match="two names"):
+        votes(ballots(1, 2), codes="yes=1,no=1,2")
+    data = votes(ballots(1, 2, 9), codes="yes=1,no=2,no_show=9")
+    assert advice(bilink.project, data, "hypergeometric")[0] == {"absent": ["no_show"]}
+
+
+@pytest.mark.parametrize("words", [("NA", "EU", "Asia"), ("Na", "Cl", "K")])
+def test_na_among_other_short_names(words):
+    assert votes(ballots(*words), **advice(votes, ballots(*words))[1]).types == words
+    assert votes(ballots("YES", "NO", "NA")).types == ("YES", "NO")
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "refused"),
+    [
+        (
+            "weighted",
+            "a,9,1 / b,2,3 / A total,11,4 / x,5,4 / y,1,1 / B total,6,5 / All,17,9",
+            False,
+        ),
+        ("weighted", "a,9,1 / b,2,3 / x,5,4 / y,4,4 / Average,5,3", False),
+        ("weighted", "a,9,1 / b,2,3 / x,5,4 / y,1,1 / 合計,17,9", True),
+        ("weighted", "0,17,9 / a,9,1 / b,2,3 / x,5,4 / y,1,1", True),
+        ("weighted", "a,9,1 / b,2,3 / x,5,4 / y,1,1 / Total,60,20", True),  # of a longer list
+        (None, "a,Y,N / b,Y,Y / x,N,N / y,N,Y / Result,passed,failed", True),
+        (None, "a,Y,N / b,Y,Y / x,N,N / y,N,Y / Total,2-2,2-2", True),
+    ],
+)
+def test_other_rows_that_sum_up(save, kind, text, refused):
+    path = save(lines("who,p,q / " + text))
+    option = advice(bilink.read_matrix, path, kind)[0] if refused else {}
+    assert bilink.read_matrix(path, kind, **option).agents.tolist() == list("abxy")
+    assert bilink.read_matrix(path, kind, totals="keep").shape[0] == text.count("/") + 1
+
+
+@pytest.mark.parametrize(
+    ("last", "stays"),
+    [("Total,2,3", True), ("Total,,", True), ("Total,,3", False), ("Total,Total,3", False)],
+)
+def test_a_last_row_called_total(save, last, stays):
+    source = Source(save(lines(f"a,e,w / BP,1,1 / Shell,1,2 / {last}")), agent="a", event="e")
+    assert len(source.table()) == 2 + stays
+    assert len(source.replace(totals="keep").table()) == 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ann,1,0 / Bo,0,1 / Cy,1,1",
+        "Ann,3.5,7.1 / Bo,0.2,1 / Cy,5,1.1",
+        "Ann,yes,no / Bo,no,yes / Cy,yes,yes",
+        "Ann,x,3 / Bo,y,4 / Cy,z,5",
+        "Ann,Left / Bo,Right / Cy,Left",
+    ],
+)
+def test_a_first_row_that_begins_with_a_name(save, text):
+    path = save(lines(text))
+    assert len(bilink.read_table(path, **advice(bilink.read_table, path)[0])) == 3
+
+
+@pytest.mark.parametrize("header", ["land,2002,2001", "who,1,2", ",7,3", "member,9,4"])
+def test_numbers_that_name_columns(save, header):
+    assert bilink.read_matrix(save(lines(f"{header} / a,3,0 / b,1,8")), "weighted").shape == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "attributes"),
+    [
+        ("id,name,p,q / 101,Ann,3,0 / 102,Bo,1,8", ["name"]),
+        ("p,q,id / 3,0,101 / 1,8,102", []),
+        (",id,p,q / 5,101,3,0 / 2,102,1,8", []),
+        ("Unnamed: 0.1,Unnamed: 0,id,p,q / 0,0,101,3,0 / 1,1,102,1,8", []),
+    ],
+)
+def test_files_and_frames_agree_on_ids(save, text, attributes):
+    path = save(lines(text))
+    frame = pd.read_csv(path)
+    for data in bilink.read_matrix(path, "weighted"), Bipartite.from_matrix(frame, "weighted"):
+        assert data.to_matrix().to_dict() == {"p": {101: 3, 102: 1}, "q": {101: 0, 102: 8}}
+        assert list(data.agent_attributes) == attributes
+
+
+@pytest.mark.parametrize("text", ["3,0 / 1,8", "3.5,0 / 4.5,8", "y,n / n,y"])
+def test_a_first_column_of_cells_is_never_lost(save, text):
+    path, kind = save(lines("p,q / " + text)), "typed" if "y" in text else "weighted"
+    option = advice(bilink.read_matrix, path, kind)[1]
+    assert bilink.read_matrix(path, kind, **option).shape == (2, 2)
+
+
+def test_a_frame_with_names_and_parties():
+    frame = pd.DataFrame({"senator": ["Ann", "Bo", "Cy"], "party": list("LRR")})
+    frame = frame.assign(p=list("yny"), q=list("nny"), r=list("yyn"), s=list("nyy"))
+    data = Bipartite.from_matrix(frame, **advice(Bipartite.from_matrix, frame)[0])
+    assert data.agent_attributes["party"].to_dict() == {"Ann": "L", "Bo": "R", "Cy": "R"}
+    assert data.types == ("y", "n")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.DataFrame({"party": list("DCAB")}).sort_values("party"),
+        pd.DataFrame({"member_id": [11, 12, 13], "party": list("ABC")}, index=[1, 2, 3]),
+        pd.DataFrame({"mp": [3, 1, 2], "party_id": [1, 2, 3], "party": list("CAB")}),
+    ],
+)
+def test_attributes_whose_ids_are_in_doubt(table):
+    data = Bipartite.from_table(pd.DataFrame({"member": [1, 2, 3], "bill": 1}), "member", "bill")
+    with pytest.raises(ValueError, match="'member'"):
+        data.with_attributes(table)
+
+
+def test_agents_that_a_side_table_lacks_are_noted(save):
+    side = save(lines("a,party / Zoe,L / Bo,R"), "members.csv")
+    data = bilink.read(save(lines("a,e / Zoë,1 / Bo,1")), "a", "e", agent_attributes=side)
+    assert data.notes == ("agents with no 'party': 1 ('Zoë')",)
+
+
+def test_ids_that_a_program_spoiled(save):
+    path = save(lines("a,e / 5,1 / NA,1 / 6,1 / 7,1"))
+    option = advice(bilink.read, path, "a", "e")[0]
+    assert bilink.read(path, "a", "e", **option).agents.tolist() == [5, 6, 7]
+    with pytest.raises(ValueError, match=r"spreadsheet error '1.23457E\+11'"):
+        bilink.read(save(lines("a,e / 1.23457E+11,1 / 1.23457E+11,2")), "a", "e")
+
+
+@pytest.mark.parametrize("use", [{"agent_attributes": "p"}, {"where": "p = L"}, {"type": "p"}])
+@pytest.mark.parametrize("error", ["#REF!", "#WERT!", "Err:502"])
+def test_spreadsheet_errors_in_any_column_that_is_used(save, use, error):
+    path = save(lines(f"a,e,p / x,1,L / y,1,{error}"))
+    with pytest.raises(ValueError, match=r"spreadsheet error .* row 3"):
+        bilink.read(path, "a", "e", **use)
+
+
+def test_a_split_by_party_follows_a_switcher(save):
+    text = "a,e,p / Ann,1,PFL / Bo,1,PSD / Ann,2,PSD / Bo,2,PSD"
+    parts = bilink.read(save(lines(text)), "a", "e", agent_attributes="p").split("p")
+    assert {party: part.to_frame().values.tolist() for party, part in parts.items()} == {
+        "PFL": [["Ann", 1]],
+        "PSD": [["Bo", 1], ["Ann", 2], ["Bo", 2]],
+    }
+    assert parts["PFL"].agent_attributes["p"].tolist() == ["PFL"]

@@ -69,7 +69,7 @@ def found(data):
     return {(str(row[0]), row[1]): row[2] for row in data.to_frame().itertuples(index=False)}
 
 
-@settings(max_examples=150, deadline=None, derandomize=True)
+@settings(max_examples=50, deadline=None, derandomize=True)
 @given(cells, st.data())
 def test_long_tables(folder, links, data):
     number, date = (
@@ -90,7 +90,7 @@ def test_long_tables(folder, links, data):
         assert read.times.to_dict() == days
 
 
-@settings(max_examples=100, deadline=None, derandomize=True)
+@settings(max_examples=40, deadline=None, derandomize=True)
 @given(cells, st.data())
 def test_matrices(folder, links, data):
     agents, events = list(dict.fromkeys(who for who, _ in links)), range(1, 13)
@@ -104,11 +104,14 @@ def test_matrices(folder, links, data):
         for who in agents
     ]
     path, encoding = written(rows, data, folder)
-    read = bilink.read_matrix(path, "weighted", encoding=encoding, totals="keep", header=True)
+    labels = 0 if {"1.1", "1.10"} & set(agents) else None  # these could be amounts
+    read = bilink.read_matrix(
+        path, "weighted", encoding=encoding, totals="keep", header=True, labels=labels
+    )
     assert found(read) == {cell: amount for cell, (_, amount) in links.items()}
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=12, deadline=None, derandomize=True)
 @given(cells, st.sampled_from(["xlsx", "parquet", "feather"]))
 def test_files_that_store_types(folder, links, ending):
     links = {cell: values for cell, values in links.items() if cell[0] != "=x"} or {

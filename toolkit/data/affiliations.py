@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bilink.data.dates import respelt
+from bilink.data.dates import DATE_OPTIONS, respelt
 from bilink.data.filters import Where, filter_rows
 from bilink.data.labels import Columns, as_frame, as_list, find_column, group_codes, pair_codes
 from bilink.data.layers import name_cell, ordered_layers
+from bilink.data.settings import settings, takes
 from bilink.data.spells import Spells, event_ticks
 
 
+@takes(DATE_OPTIONS)
 def affiliations(
     frame: pd.DataFrame,
     agent: Columns,
@@ -22,13 +24,13 @@ def affiliations(
     term: Any = None,
     max_gap: float = np.inf,
     where: Where = None,
-    dayfirst: bool | None = None,
+    **options: Any,
 ) -> pd.DataFrame:
     """Spells from a table that gives the party at each vote.
 
     Parameters
     ----------
-    frame, agent, event, time, where, dayfirst
+    frame, agent, event, time, where
         As for `Bipartite.from_table`.
     group : str
         The column of groups. A spell ends where it changes, or is blank or "-".
@@ -36,6 +38,7 @@ def affiliations(
         A column across whose values no spell runs.
     max_gap : int, optional
         More missed events than this, in a row, end a spell.
+    **options
 
     Returns
     -------
@@ -50,8 +53,8 @@ def affiliations(
     """
     if not max_gap >= 0:
         raise ValueError(f"max_gap must be a number of events, 0 or more; got {max_gap!r}.")
-    frame = respelt(as_frame(frame), dayfirst, ids=as_list(agent) + as_list(event), time=time)
-    frame = filter_rows(frame, where)
+    how, ids = settings(DATE_OPTIONS, options), as_list(agent) + as_list(event)
+    frame = filter_rows(respelt(as_frame(frame), how, ids, time), where)
     agents, events, times = ordered_layers(frame, agent, event, time)
     codes, groups = group_codes(frame[find_column(frame, group)])
     cells = pd.Series(pair_codes(agents.codes, events.codes, len(events.labels)))

@@ -9,9 +9,11 @@ import pandas as pd
 
 from bilink._checks import listing
 from bilink.data.labels import (
+    ROW_NUMBERS,
     SEPARATOR,
     Index,
     as_frame,
+    checked,
     factorize,
     flat_index,
     identify,
@@ -19,7 +21,7 @@ from bilink.data.labels import (
     matching_columns,
 )
 
-ID_NAME = re.compile(r"(?i:(^|[\W_])(id|code|key|name|label|member|agent)$)|[a-z]I[dD]$")
+_IDS = {"code", "key", "no", "number"}
 
 
 def _as_frame(table: Any, labels: Index) -> pd.DataFrame:
@@ -53,27 +55,34 @@ def _keyed(table: pd.DataFrame, labels: Index) -> pd.DataFrame:
     by_index = 0 if index.name == "row" else matches(index)
     if by_index and (index.name is not None or index.dtype.kind != "i"):
         return table
-    # Row numbers, left over from sorting or saving, match numbered agents by accident.
-    if index.equals(pd.RangeIndex(len(table))):
-        by_index *= by_index == len(labels)
     scores = {name: matches(column) for name, column in table.items() if table.shape[1] > 1}
-    fit = [name for name, score in scores.items() if score >= min(len(labels), len(table)) / 2]
-    named = [
-        name
-        for name in fit
-        if ID_NAME.search(str(name)) or any(n.casefold() in str(name).casefold() for n in names)
-    ]
-    fit = named or [name for name in fit if not table[name].duplicated().any() or not by_index]
+    own = {"id", *(name.casefold() for name in names)}
+    named = [name for name in scores if own & set(_words(name)) and set(_words(name)) <= own | _IDS]
+    numbering = [name for name in scores if ROW_NUMBERS.fullmatch(str(name))]
+    # Row numbers, left over from sorting or saving, match numbered agents by accident.
+    counting = index.dtype.kind == "i" and index.min() == 0 and index.max() == len(index) - 1
+    if named or (counting and by_index < max(len(labels), len(index) * bool(names))):
+        by_index = 0
+    fit = [name for name in named if scores[name]]
+    if not fit:
+        least = min(len(labels), len(table)) / 2
+        fit = [name for name in scores if scores[name] >= least and name not in numbering]
+        fit = [name for name in fit if not by_index or table[name].is_unique]
+        fit = fit or [name for name in numbering if scores[name] and not named]
     best = [name for name in fit if scores[name] == max(map(scores.__getitem__, fit))]
-    rivals = [table[name] for name in best] + [index] * bool(by_index and not named)
+    rivals = [table[name] for name in best] + [index] * bool(by_index)
     if len({locate(labels, ids).tobytes() for ids in rivals}) > 1:
         raise ValueError(
             f"The attributes' ids could be in {listing(best)}{' or the index' * bool(by_index)}. "
-            f"Call the column that holds them {labels.name or 'id'!r}."
+            f"Call the one that holds them {labels.name or 'id'!r}."
         )
     if best:
         return table.set_index(best[0]).drop(columns=["", "Unnamed: 0"], errors="ignore")
     return table if by_index else table.iloc[:0]
+
+
+def _words(name: object) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).casefold())
 
 
 def align(table: Any, labels: Index, layer: str) -> pd.DataFrame:
@@ -86,8 +95,12 @@ def align(table: Any, labels: Index, layer: str) -> pd.DataFrame:
     if not (positions >= 0).any():
         raise ValueError(
             f"The {layer} attributes name none of the {layer}s ({listing(labels, 3)}). "
-            f"Put these ids in a column or the index; the columns are {listing(frame)}."
+            f"Put these ids, spelt alike, in a column called {labels.name or 'id'!r}; "
+            f"the columns are {listing(frame)}."
         )
+    for _, column in keyed[positions >= 0].select_dtypes(exclude="number").items():
+        if pd.api.types.infer_dtype(column) == "string":
+            checked(column)
     rows = keyed.set_axis(pd.Index(positions))[positions >= 0]
     if rows.index.has_duplicates:
         differing = rows.groupby(level=0).nunique() > 1
@@ -99,6 +112,13 @@ def align(table: Any, labels: Index, layer: str) -> pd.DataFrame:
             )
         rows = rows.groupby(level=0).first()
     return rows.reindex(np.arange(len(labels))).set_axis(labels)
+
+
+def undescribed(aligned: pd.DataFrame, layer: str) -> list[str]:
+    """A note on the labels that a table of attributes lacks, as when they are spelt otherwise."""
+    lacking = aligned.index[aligned.isna().all(axis=1)] if aligned.shape[1] else []
+    note = f"{layer}s with no {listing(aligned, 3)}: {len(lacking):,} ({listing(lacking, 3)})"
+    return [note] if len(lacking) else []
 
 
 def merged(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:

@@ -11,9 +11,9 @@ import pandas as pd
 from scipy import sparse
 
 from bilink._checks import check_choice, check_count, check_memory, listing
-from bilink.data.attributes import align, merged
+from bilink.data.attributes import align, merged, undescribed
 from bilink.data.cells import KINDS, canonical_matrix, check_choices, revealed_advantage
-from bilink.data.dates import respelt, to_times
+from bilink.data.dates import DATE_OPTIONS, respelt, to_times
 from bilink.data.labels import (
     Columns,
     Index,
@@ -23,7 +23,7 @@ from bilink.data.labels import (
     unique_labels,
     word_key,
 )
-from bilink.data.matrices import MATRIX_OPTIONS, graph_parts, matrix_parts
+from bilink.data.matrices import MATRIX_OPTIONS, ROW_ATTRIBUTES, graph_parts, matrix_parts
 from bilink.data.provenance import is_simulated, mark_simulated
 from bilink.data.selection import chosen_positions, split_positions
 from bilink.data.settings import settings, takes
@@ -150,7 +150,7 @@ class Bipartite:
         return data if kept is None else data.take(*kept)
 
     @classmethod
-    @takes(MATRIX_OPTIONS)
+    @takes([*MATRIX_OPTIONS, ROW_ATTRIBUTES])
     def from_matrix(
         cls, matrix: Any, kind: str | None = None, absent: Any = None, **options: Any
     ) -> Bipartite:
@@ -174,7 +174,9 @@ class Bipartite:
         >>> Bipartite.from_matrix([[1, 2, 0], [2, 2, 1]], kind="typed", absent=[0]).types
         (1, 2)
         """
-        how = settings(MATRIX_OPTIONS, options | {"kind": kind, "absent": absent})
+        how = settings(
+            [*MATRIX_OPTIONS, ROW_ATTRIBUTES], options | {"kind": kind, "absent": absent}
+        )
         return cls(**matrix_parts(matrix, how), simulated=is_simulated(matrix))
 
     @classmethod
@@ -264,12 +266,13 @@ class Bipartite:
             raise ValueError(f"The type {label!r} does not occur. {known}.")
         return keys.index(word_key(label)) + 1
 
-    def check_sides(self, sided: Collection[int]) -> None:
-        """Refuse to test a type that may mean absence; `sided` are the opposed types' positions.
+    def check_sides(self, sided: Collection[int] | None) -> None:
+        """Refuse to test a type that may mean absence.
 
         Parameters
         ----------
-        sided : list of int
+        sided : list of int, or None
+            The positions of the types named as opposed; empty if all are opposed alike.
         """
         if self._guessed is not None:
             check_choices(self.types, sided, self._guessed)
@@ -288,13 +291,9 @@ class Bipartite:
         """
         return self._replace(matrix=matrix, kind=kind or self.kind)
 
+    @takes(DATE_OPTIONS)
     def with_attributes(
-        self,
-        agents: Any = None,
-        events: Any = None,
-        *,
-        time: Any = None,
-        dayfirst: bool | None = None,
+        self, agents: Any = None, events: Any = None, *, time: Any = None, **options: Any
     ) -> Bipartite:
         """Add attributes.
 
@@ -303,9 +302,8 @@ class Bipartite:
         agents, events : DataFrame, Series or dict, optional
             Tables that hold the ids in a column or the index.
         time : str, optional
-            The event attribute that holds the events' dates.
-        dayfirst : bool, optional
-            Whether a date such as 01/02/2024 has the day first.
+            The event attribute that holds the events' dates, or "event" if their labels do.
+        **options
 
         Returns
         -------
@@ -318,17 +316,21 @@ class Bipartite:
         ['A', 'B']
         """
         of_agents, of_events, times = self._agent_attributes, self._event_attributes, self._times
-        histories = self.histories
+        how, histories, notes = settings(DATE_OPTIONS, options), self.histories, list(self.notes)
         if agents is not None:
             of_agents = merged(of_agents, added := align(agents, self.agents, "agent"))
             histories = {name: kept for name, kept in histories.items() if name not in added}
+            notes += undescribed(added, "agent")
         if events is not None:
-            of_events = merged(of_events, align(events, self.events, "event"))
+            of_events = merged(of_events, added := align(events, self.events, "event"))
+            notes += undescribed(added, "event")
         if time is not None:
-            times = to_times(
-                respelt(of_events[[find_column(of_events, time)]], dayfirst).iloc[:, 0]
-            )
-        data = self._replace(agent_attributes=of_agents, event_attributes=of_events, times=times)
+            known = merged(self.events.to_frame(name=self.events.name or "event"), of_events)
+            name = find_column(known, time)
+            times = to_times(respelt(known[[name]], how, time=name)[name])
+        data = self._replace(
+            agent_attributes=of_agents, event_attributes=of_events, times=times, notes=notes
+        )
         return data._with_histories({name: kept.ordered(data) for name, kept in histories.items()})
 
     def _with_histories(self, histories: Mapping[Any, Spells]) -> Bipartite:
@@ -452,7 +454,8 @@ class Bipartite:
         Returns
         -------
         dict
-            The parts, by value or period. Each keeps the whole of the other layer.
+            The parts, by value or period. Each keeps the whole of the other layer. An agent who
+            changes party is in the part of each, with the links made while in it.
 
         Examples
         --------
@@ -466,10 +469,25 @@ class Bipartite:
         other = self.shape[layer == "agents"]
         size = len(parts) * (20_000 + 12 * other)
         check_memory(f"{len(parts):,} parts", size, "Split by something with fewer values.")
+        if (
+            layer == "agents"
+            and (name := find_column(self._agent_attributes, by)) in self.histories
+        ):
+            return self._by_spells(name, parts.get(None))
         if layer == "agents":
             return {key: self.take(positions) for key, positions in parts.items()}
         by_event = self.matrix.tocsc()  # or each part would cost a pass over all links
         return {key: self._part(slice(None), at, by_event[:, at]) for key, at in parts.items()}
+
+    def _by_spells(self, name: Any, in_none: Any) -> dict[Any, Bipartite]:
+        spells, links = self.histories[name], self.matrix.tocoo()
+        group, parts = spells.at(links.row, links.col, nearest=True), {}
+        for code in pd.unique(group[group >= 0]):
+            own = sparse.coo_array((links.data * (group == code), links.coords), self.shape)
+            part = self.with_matrix(own).take(np.unique(links.row[group == code]))
+            label = spells.groups.tolist()[code]
+            parts[label] = part.with_attributes({name: dict.fromkeys(part.agents, label)})
+        return parts if in_none is None else parts | {None: self.take(in_none)}
 
     def binary(self) -> Bipartite:
         """Which links exist, without their types or weights."""

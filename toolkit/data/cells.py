@@ -51,13 +51,24 @@ def _means_no_link(key: str, keys: Sequence[str]) -> bool:
     return key in MISSING or bool(_NOT_TAKING_PART.fullmatch(re.sub(r"[\s_-]+", " ", key)))
 
 
+def absent_labels(absent: Any, keys: Collection[str] = ()) -> list[Any]:
+    """The values listed as no link; "0,9" is two, unless it is one of the `keys`."""
+    return [
+        part
+        for label in as_list(absent)
+        for part in (
+            label.split(",") if "," in str(label) and word_key(label) not in keys else [label]
+        )
+    ]
+
+
 def absent_mask(values: Sequence[Any], absent: Any) -> Array:
     """Which of the distinct cell values are no link.
 
     Blanks always are. So are words that plainly mean not taking part, unless `absent` is empty.
     """
     keys = [word_key(value) for value in values]
-    named = {word_key(label): label for label in as_list(absent)}
+    named = {word_key(label): label for label in absent_labels(absent, keys)}
     for key, label in named.items():
         # A code book may list numbers that a table does not use; an unused word is a slip.
         if key and key not in keys and not (_NUMBER.match(key) and any(map(_NUMBER.match, keys))):
@@ -71,61 +82,82 @@ def absent_mask(values: Sequence[Any], absent: Any) -> Array:
 
 def _absence_note(values: list[Any], no_link: Array, codes: Array) -> tuple[str, ...]:
     chosen = [at for at in np.flatnonzero(no_link) if word_key(values[at])]
-    counts = [f"{values[at]!r} {n:,}" for at in chosen if (n := np.count_nonzero(codes == at))]
+    counts = [
+        f"{_tidy_type(values[at])!r} {n:,}" for at in chosen if (n := np.count_nonzero(codes == at))
+    ]
     return (f"taken as no link: {', '.join(counts)}",) if counts else ()
 
 
-def _code_book(codes: Any) -> dict[str, Any]:
-    """Each code's name, from {"yes": [1, 2], "no": 3} or "yes=1,2,no=3"."""
+def _code_book(codes: Any, keys: Collection[str]) -> dict[str, Any]:
+    """Each code's name, from {"yes": [1, 2], "no": 3}, {1: "yes", 3: "no"} or "yes=1-2,no=3"."""
+    pairs: list[tuple[Any, Any]] = []
     if isinstance(codes, Mapping):
-        return {word_key(code): name for name, some in codes.items() for code in as_list(some)}
-    book, name = {}, ""
-    for item in ",".join(map(str, as_list(codes))).split(","):
-        new_name, _, code = item.rpartition("=")
-        if not (name := new_name.strip() or name):
+        pairs = [(name, code) for name, some in codes.items() for code in as_list(some)]
+        if not any(word_key(code) in keys for _, code in pairs):
+            pairs = [(code, name) for name, code in pairs]
+    for item in () if pairs else filter(None, ",".join(map(str, as_list(codes))).split(",")):
+        name, _, code = (part.strip() for part in item.rpartition("="))
+        if not (name or pairs):
             raise Refusal("Put each name before its codes: ", Use("codes", "yes=1,2,no=3"), ".")
-        book[word_key(code)] = name
+        span = word_key(code) not in keys and re.fullmatch(r"(\d{1,3})-(\d{1,3})", code)
+        some = range(int(span[1]), int(span[2]) + 1) if span else [code]
+        pairs += [(name or pairs[-1][0], one) for one in some]
+    book: dict[str, Any] = {}
+    for name, code in pairs:
+        if book.setdefault(word_key(code), name) != name:
+            raise Refusal(Use("codes", python="codes"), f" gives {code!r} two names. Keep one.")
     return book
 
 
-def _check_plainly_types(types: dict[str, Any], values: list[Any]) -> None:
+def _check_plainly_types(types: list[Any], gone: Sequence[Any]) -> None:
     """0 is a choice in some tables and a gap in others, and so is NA among codes such as EU."""
-    among_codes = types and all(re.fullmatch("[A-Z]{2}", str(label)) for label in types.values())
-    if "0" in types or (among_codes and "NA" in values):
-        label = 0 if "0" in types else "NA"
+    codes = [str(label) for label in types if len(str(label)) == 2 and word_key(label) != "no"]
+    doubts = [0] * ("0" in map(word_key, types))
+    doubts += ["NA"] * ("NA" in gone and any(map(str.isupper, codes)))
+    doubts += ["Na"] * ("Na" in gone and any(map(str.istitle, codes)))
+    if doubts:
         raise Refusal(
-            f"The type {label} could be a choice or mean no link. Say which: ",
-            Use("absent", [label]), " for no link, or ", Use("absent", []), " for a choice.",
+            f"The type {doubts[0]} could be a choice or mean no link. Say which: ",
+            Use("absent", doubts), " for no link, or ", Use("absent", []), " for a choice.",
         )  # fmt: skip
 
 
 def _typed(codes: Array, values: list[Any], how: Settings) -> Coded:
-    keys, book = [word_key(value) for value in values], _code_book(how.codes or {})
-    no_link = absent_mask(values, how.absent) & ~np.isin(keys, list(book))
-    kept: dict[str, Any] = {}
+    keys = [word_key(value) for value in values]
+    book = _code_book(how.codes, keys)
+    # A code that is named "absent" is no link, just as that word would be.
+    names = [book.get(key, _tidy_type(value)) for key, value in zip(keys, values, strict=True)]
+    offered = [*book.values(), *names]
+    no_link = absent_mask([*offered, *values], how.absent)[: len(offered)]
+    no_link[len(book) :] |= np.isin(keys, list(map(word_key, absent_labels(how.absent, keys))))
+    types: dict[str, Any] = {}
     for at in np.flatnonzero(~no_link):  # each type goes by its first spelling
-        kept.setdefault(keys[at], _tidy_type(values[at]))
-    notes, guessed = _absence_note(values, no_link, codes), None
+        types.setdefault(word_key(offered[at]), offered[at])
+    no_link = no_link[len(book) :]
+    notes, kept = _absence_note(values, no_link, codes), np.flatnonzero(~no_link)
+    labels, guessed = list(types.values()), None
     if book:
-        if unnamed := [value for key, value in kept.items() if key not in book]:
+        if unnamed := [names[at] for at in kept if keys[at] not in book]:
             cause = f"The values {listing(unnamed, 8)} have no name. Add them to "
             raise Refusal(cause, Use("codes"), ", or to ", Use("absent"), " if they are no link.")
-        notes += ("recoded: " + ", ".join(f"{kept[key]} as {book[key]}" for key in sorted(kept)),)
-    elif how.absent is None:
-        _check_plainly_types(kept, values)
-        guessed = tuple(values[at] for at in np.flatnonzero(no_link) if keys[at])
-    names = book or kept
-    types = list(dict.fromkeys(names.values()))
-    if len(types) > MAX_TYPES:
+        recoded = {f"{_tidy_type(values[at])} as {names[at]}" for at in kept}
+        notes += ("recoded: " + ", ".join(sorted(recoded)),)
+    elif all(isinstance(label, int | float) for label in labels):
+        labels.sort()
+    if len(labels) > MAX_TYPES:
         raise ValueError(
-            f"There are {len(types):,} different types ({listing(types, 5)}); the limit "
+            f"There are {len(labels):,} different types ({listing(labels, 5)}); the limit "
             f"is {MAX_TYPES}. If these are amounts, read them as weights."
         )
-    if not book and all(isinstance(label, int | float) for label in types):
-        types.sort()
+    if how.absent is None:
+        guessed = tuple(names[at] for at in np.flatnonzero(no_link) if keys[at])
+        _check_plainly_types(labels, guessed)
+        if len(_unexplained(labels)) > 2:
+            notes += (f"taken as choices, none as absence: {listing(labels, 6)}",)
     # The last entry is for the -1 by which pandas codes blanks.
-    lookup = [*(types.index(names[key]) + 1 if key in kept else 0 for key in keys), 0]
-    return Coded(np.array(lookup, np.int8).take(codes), "typed", tuple(types), notes, guessed)
+    lookup = np.zeros(len(values) + 1, np.int8)
+    lookup[kept] = [labels.index(types[word_key(names[at])]) + 1 for at in kept]
+    return Coded(lookup.take(codes), "typed", tuple(labels), notes, guessed)
 
 
 def _tidy_type(value: Any) -> Any:
@@ -134,18 +166,26 @@ def _tidy_type(value: Any) -> Any:
     return value.strip() if isinstance(value, str) else value
 
 
-def check_choices(types: Sequence[Any], sided: Collection[int], guessed: Sequence[Any]) -> None:
-    """Refuse a type that takes no side and may be an unknown word for absence."""
+def _unexplained(types: Sequence[Any]) -> list[Any]:
+    return [label for label in types if not _PLAINLY_A_CHOICE.fullmatch(word_key(label))]
+
+
+def check_choices(types: Sequence[Any], sided: Collection[int] | None, guessed: Any) -> None:
+    """Refuse a type that may be an unknown word for absence.
+
+    `sided` are the types named as opposed: empty if all are opposed alike, and None if none is.
+    """
     keys = [word_key(label) for label in types]
     if not sided and {"yes", "no"} <= set(keys):
         sided = keys.index("yes"), keys.index("no")
-    others = [at for at, key in enumerate(keys) if not _PLAINLY_A_CHOICE.fullmatch(key)]
-    if sided and (unknown := [types[at] for at in others if at not in sided]):
+    unknown = _unexplained([label for at, label in enumerate(types) if at not in (sided or ())])
+    if sided is not None and len(unknown) > (0 if sided else 2):
         raise Refusal(
-            f"{listing(unknown)} could be a choice, like abstaining, or mean not taking part; then "
-            "shared absence would make links. When reading the data, list all that is no link, as "
-            "in ", Use("absent", [*guessed, *unknown]), ", or give ", Use("absent", list(guessed)),
-            " if it is a choice.",
+            f"{'' if sided else 'One of '}{listing(unknown)} could be a choice, like abstaining, "
+            "or mean not taking part; then shared absence would make links. When reading the "
+            "data, list all that is no link, as in ",
+            Use("absent", [*guessed, *(unknown if sided else unknown[-1:])]), ", or give ",
+            Use("absent", list(guessed)), " if it is a choice.",
         )  # fmt: skip
 
 
@@ -203,7 +243,7 @@ def code_weights(cells: Any, absent: Any, negative: str | None, name: Naming) ->
         check_no_errors(codes, distinct, name)
         numbers = pd.to_numeric(found, errors="coerce")
         # Only words and listed numbers can be absence, which spares a look at every amount.
-        listed = pd.to_numeric(pd.Series(as_list(absent), dtype=object), errors="coerce")
+        listed = pd.to_numeric(pd.Series(absent_labels(absent), dtype=object), errors="coerce")
         asked = (numbers.isna() | numbers.isin(listed) | (numbers.index == 0)).to_numpy()
         no_link = np.zeros(len(found), bool)
         no_link[asked] = absent_mask(found[asked].tolist(), absent)

@@ -17,12 +17,15 @@ from bilink.data.labels import (
     factorize,
     label_key,
     matching_columns,
+    word_key,
 )
+from bilink.data.settings import Settings
 
 DATE_OPTIONS = (
     Option("dayfirst", None, "Whether a date such as 01/02/2024 has the day first.", "flag"),
     Option("date_format", None, "How dates are written, such as %y-%m-%d.", label="Date format"),
 )
+DATE_NAME = re.compile(r"date|day|time|month|period|^[dt]$")
 PERIODS = ("decade", "year", "quarter", "month", "week", "day", "hour", "minute", "second")
 
 _SHORT = {"y": "year", "w": "week", "d": "day", "h": "hour", "min": "minute", "s": "second"}
@@ -37,12 +40,15 @@ _CLOCK = re.compile(
 )
 _FILLER = re.compile(r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|of|at)\b|(?<=\d)(st|nd|rd|th)")
 _YEAR_LAST = re.compile(r"(?<![\d:])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_YEAR_AND_MONTH = re.compile(r"(1[89]|20)\d\d(0[1-9]|1[0-2])")
+_YEAR_AT_THE_END = re.compile(r"[123]?\d[0-3]\d(19|20)\d\d")
 _COMPACT = re.compile(r"([12]\d{3})(0[1-9]|1[0-2])([0-3]\d)(?:t?([0-2]\d)([0-5]\d)([0-5]\d)?z?)?")
 
 
 def _day_comes_first(texts: list[str], name: object) -> bool:
     """Settle 01/02/2024 by the other dates of its column."""
-    found = [match for match in map(_YEAR_LAST.search, texts) if match]
+    found = list({match[0]: match for match in map(_YEAR_LAST.search, texts) if match}.values())
+    found = [match for match in found if _as_iso(match.string, True)]
     either = Use("dayfirst", True), " or ", Use("dayfirst", False)
     if short := [m.string for m in found if len(m[4]) == 2]:
         raise Refusal(
@@ -93,13 +99,15 @@ def _as_iso(text: str, dayfirst: bool) -> str | None:
     return f"{year}-{month:0>2}-{day:0>2}{clock}"
 
 
-def _in_the_past(year: int) -> int:
+def _in_the_past(year: Any) -> Any:
     return year - 100 * (year > pd.Timestamp.now().year)
 
 
 def _on_one_clock(local: Any, true: Any) -> Any:
-    """Clock times as written or, if that puts them out of order, in the commonest zone."""
-    if local[true.argsort()].dropna().is_monotonic_increasing:
+    """Clock times as written or, where that would distort short gaps, in the commonest zone."""
+    order = true.argsort()
+    gaps, shifts = (np.diff(times[order].dropna()) for times in (true, local - true))
+    if (gaps >= np.maximum(abs(shifts), np.timedelta64(12, "h")))[shifts.astype(bool)].all():
         return local
     return true + (local - true).value_counts().idxmax()
 
@@ -129,6 +137,13 @@ def _from_numbers(found: Any, name: object, serials: bool) -> Index:
     low, high = found.min(), found.max()
     if low > 1e7 and all(_COMPACT.fullmatch(label_key(number)) for number in found):
         return _parse(found, name)
+    if all(_YEAR_AND_MONTH.fullmatch(label_key(number)) for number in found) and len(found):
+        return pd.DatetimeIndex(pd.to_datetime(found.astype(np.int64).astype(str), format="%Y%m"))
+    if len(found) and all(_YEAR_AT_THE_END.fullmatch(label_key(number)) for number in found):
+        cause = f"In column {name!r}, {label_key(low)} may end in its year. Give "
+        raise Refusal(
+            cause, Use("date_format", "%d%m%Y"), " or ", Use("date_format", "%m%d%Y"), "."
+        )
     for power, unit in enumerate(("s", "ms", "us", "ns")):
         if 1e8 <= low / 1000**power <= high / 1000**power < 5e9:  # Unix times, from 1973 on
             return pd.DatetimeIndex(pd.to_datetime(found, unit=cast(Any, unit)))
@@ -140,8 +155,8 @@ def _from_numbers(found: Any, name: object, serials: bool) -> Index:
 def to_times(values: Any, serials: bool = False) -> Series:
     """Read a column as dates without a time zone.
 
-    Numbers stay numbers unless they spell dates (20240213), are Unix times or, with `serials`,
-    Excel's counts of days.
+    Numbers stay numbers unless they spell dates (20240213, 202402), are Unix times or, with
+    `serials`, Excel's counts of days.
 
     >>> to_times(["13/02/2024", "01/03/2024"]).dt.month.tolist()
     [2, 3]
@@ -165,31 +180,44 @@ def to_times(values: Any, serials: bool = False) -> Series:
     return pd.Series(times, name=column.name).reindex(codes).set_axis(column.index)
 
 
-def respelt(
-    frame: pd.DataFrame, dayfirst: Any, date_format: Any = None, ids: Any = (), time: Any = None
-) -> pd.DataFrame:
+def _by_format(texts: list[str], form: str) -> list[str]:
+    # A number such as 1022024 has lost its leading zero.
+    width = len(f"{pd.Timestamp(2000, 1, 1):{form}}") * (form.count("%") * 2 == len(form))
+    padded = pd.Series([text.zfill(width) if text.isdecimal() else text for text in texts])
+    times = pd.to_datetime(padded, format=form, errors="coerce", utc=True).dt.tz_localize(None)
+    if "%y" in form:
+        years = times.dt.year
+        past = _in_the_past(2000 + years % 100)
+        times = times.mask(past < years, times - pd.DateOffset(years=100))
+    spelt = times.astype(str).str.removesuffix(" 00:00:00")
+    return [
+        new if read else old for old, new, read in zip(texts, spelt, times.notna(), strict=True)
+    ]
+
+
+def respelt(frame: pd.DataFrame, how: Settings, ids: Any = (), time: Any = None) -> pd.DataFrame:
     """The table with dates of that spelling written year first, so that nothing later need ask.
 
-    The columns of `ids` keep their spelling, unless they are the `time` too.
+    The columns of `ids` keep their spelling, unless they are the `time`.
     """
-    if dayfirst is None and date_format is None:
+    if how.dayfirst is None and how.date_format is None:
         return frame
-
-    def respell(text: Any) -> Any:
-        if date_format is None:
-            return _as_iso(text, bool(dayfirst)) or text if _YEAR_LAST.search(str(text)) else text
-        if pd.isna(time := pd.to_datetime(str(text), format=date_format, errors="coerce")):
-            return text
-        year = _in_the_past(2000 + time.year % 100) if "%y" in date_format else time.year
-        return label_key(time.replace(year=year))
-
     frame = frame.copy(deep=False)
     for at, (name, column) in enumerate(frame.items()):
-        is_id = matching_columns(ids, name) and not matching_columns(as_list(time), name)
-        if not is_id and column.dtype.kind == "O":
-            codes, found = factorize(column)
-            if found.dtype.kind == "O" and (texts := list(map(respell, found))) != list(found):
-                frame.isetitem(at, np.array([*texts, None], dtype=object)[codes])
+        is_time = matching_columns(as_list(time), name)
+        if column.dtype.kind == "M" or (not is_time and matching_columns(ids, name)):
+            continue
+        if column.dtype.kind != "O" and not (is_time or DATE_NAME.search(word_key(name))):
+            continue
+        codes, found = factorize(column)
+        texts = written = list(map(label_key, found))
+        if how.date_format and texts:
+            texts = _by_format(texts, how.date_format)
+        if how.dayfirst is not None:
+            texts = [(_YEAR_LAST.search(t) and _as_iso(t, how.dayfirst)) or t for t in texts]
+        changed = [new != old for new, old in zip(texts, written, strict=True)]
+        if any(changed) and (found.dtype.kind == "O" or is_time or all(changed)):
+            frame.isetitem(at, np.array([*texts, None], dtype=object)[codes])
     return frame
 
 

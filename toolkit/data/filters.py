@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from bilink._checks import listing
-from bilink._options import Refusal
-from bilink.data.dates import to_times
+from bilink._options import Refusal, Use
+from bilink.data.dates import DATE_NAME, to_times
 from bilink.data.labels import (
     MISSING,
     Array,
     Index,
     Series,
     as_list,
+    checked,
     factorize,
     find_column,
     word_key,
@@ -25,10 +26,9 @@ from bilink.data.labels import (
 Where: TypeAlias = str | Sequence[str] | Mapping[Any, Any] | Callable[[pd.DataFrame], Any] | None
 
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_CONDITION = re.compile(r"(.+?)\s*(==|!=|<=|>=|=|<|>|\snot in(?=\s*[\[(])|\sin(?=\s*[\[(]))(.*)")
+_CONDITION = re.compile(r"(.+?)\s*(==|!=|<>|<=|>=|=|<|>|\snot in(?=\s*[\[(])|\sin(?=\s*[\[(]))(.*)")
 _ITEM = re.compile(r"""\s*("[^"]*"|'[^']*'|[^,]+)\s*(?:,|$)""")
 _PERIOD = re.compile(r"\d{4}(-\d\d?.*)?")
-_DATE_COLUMN = re.compile(r"date|day|time|^[dt]$")
 _QUOTED = re.compile(r""""[^"]*"|(?<!\w)'[^']*'""")
 
 
@@ -41,7 +41,8 @@ class Condition(NamedTuple):
 
     def holds(self, column: Series) -> Array:
         """Which rows pass."""
-        codes, found = factorize(column)
+        names_an_error = any(str(value).startswith("#") for value in self.values)
+        codes, found = (factorize if names_an_error else checked)(column)
         if self.relation in _ORDER:
             return np.append(self._in_order(found), False)[codes]
         keys = np.array([*map(word_key, found), ""], dtype=object)
@@ -50,7 +51,8 @@ class Condition(NamedTuple):
             key = word_key(value)
             equal = keys == key
             dated = any(re.match(r"\d+[-/.]\d+[-/.]\d", text) for text in keys[:100])
-            if _PERIOD.fullmatch(key) and (dated or ("-" in key and not equal.any())):
+            maybe = ("-" in key or DATE_NAME.search(word_key(column.name))) and not equal.any()
+            if _PERIOD.fullmatch(key) and (dated or maybe):
                 equal[:-1] |= _compare(found, ">=", key) & _compare(found, "<=", key)
             if key and not equal.any():
                 raise ValueError(
@@ -82,10 +84,13 @@ def _compare(found: Index, relation: str, bound: str) -> Array:
         known, could_be_year = numbers, re.fullmatch(r"(19|20)\d\d", bound)
         as_dates = to_times(numbers, serials=True) if _PERIOD.fullmatch(bound) else numbers
         if "-" not in bound[1:] or not _PERIOD.fullmatch(bound):
-            if not could_be_year or as_dates.dtype.kind != "M":
+            is_dated = DATE_NAME.search(word_key(found.name)) and numbers.min() > 9999
+            if not could_be_year or not (as_dates.dtype.kind == "M" or is_dated):
                 return np.asarray(_ORDER[relation](numbers, pd.to_numeric(bound)))
+            if as_dates.dtype.kind != "M":
+                raise Refusal("Say how the dates are written, with ", Use("date_format"), ".")
             # Dates such as 20231120 show that they are; counts of days and seconds need a name.
-            if not 1e7 < numbers.max() < 3e7 and not _DATE_COLUMN.search(word_key(found.name)):
+            if not 1e7 < numbers.max() < 3e7 and not is_dated:
                 raise ValueError(
                     f"If these are dates, write the bound as {bound}-01; if amounts, as {bound}.0."
                 )
@@ -100,10 +105,10 @@ def _clauses(text: str) -> Iterator[str]:
     """Cut at each "and" that is outside quotes and has a comparison on both sides."""
     masked = _QUOTED.sub(lambda match: "_" * len(match[0]), text)
     start = 0
-    for join in re.finditer(r"\s(and|&|or|\|)\s", masked):
-        following = re.split(r"\s(?:and|&)\s", masked[join.end() :])[0]
+    for join in re.finditer(r"(?i)\s(and|&|or|\|)\s", masked):
+        following = re.split(r"(?i)\s(?:and|&)\s", masked[join.end() :])[0]
         if _CONDITION.match(masked[start : join.start()]) and _CONDITION.match(following):
-            if join[1] in ("or", "|"):
+            if join[1].lower() in ("or", "|"):
                 raise ValueError('Filters have no "or": list the values, as in "year in [1, 2]".')
             yield text[start : join.start()]
             start = join.end()
@@ -124,7 +129,7 @@ def _parse(clause: object) -> Condition:
         )
     relation, value = match[2].strip(), match[3].strip()
     values = _ITEM.findall(value[1:-1]) if relation.endswith("in") else [value]
-    relation = {"==": "=", "in": "=", "not in": "!="}.get(relation, relation)
+    relation = {"==": "=", "<>": "!=", "in": "=", "not in": "!="}.get(relation, relation)
     return Condition(_unquoted(match[1]), relation, [_unquoted(value) for value in values])
 
 

@@ -20,12 +20,14 @@ Series: TypeAlias = "pd.Series[Any]"
 Columns: TypeAlias = Hashable | list[Any]
 
 SEPARATOR = " | "
+EXACTLY = {"date_as_object": False, "integer_object_nulls": True}  # floats would round long ids
 NO_GROUP = "-"
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 MERGED, NOT_COMPUTED = "#MERGED CELL!", "#FORMULA WITH NO STORED VALUE!"
-_SPREADSHEET_ERROR = (
-    r"#(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!|#NAME\?|" + f"{MERGED}|{NOT_COMPUTED}"
-)
+ID_NAME = re.compile(r"(?i:(^|[\W_])(id|code|key|name|label|member|agent)$)|[a-z]I[dD]$")
+ROW_NUMBERS = re.compile(r"|Unnamed: 0[.\d]*|index|X|\.\.\.1")  # as pandas and R call them
+_SPREADSHEET_ERROR = r"#[¡¿]?[A-ZÀ-Ý][A-ZÀ-Ý/0 ]+[!?]|Err:5\d\d|#####+"
+_ERROR_AS_ID = r"|#N/A|\d[.,]\d+E\+\d\d"  # Excel cuts long numbers short, which merges ids
 # Text without any of these is its own key.
 _UNTIDY = r"[^ -~]|^ | $|  |^$|^\+|\.0*$"
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9][0-9]*))(?:\.0*)?")
@@ -53,7 +55,7 @@ def as_frame(table: Any) -> pd.DataFrame:
             column = pa.chunked_array(pa.array(frame.iloc[:, at]))
             if pa.types.is_dictionary(column.type):
                 column = column.cast(pa.dictionary(pa.int32(), column.type.value_type))
-            frame.isetitem(at, column.to_pandas(date_as_object=False).array)
+            frame.isetitem(at, column.to_pandas(**EXACTLY).array)
     return frame
 
 
@@ -162,6 +164,15 @@ def check_no_errors(
         )
 
 
+def checked(column: Series) -> tuple[Array, Index]:
+    """As `factorize`, but refusing what a spreadsheet could not fill."""
+    codes, found = factorize(column)
+    check_no_errors(
+        codes, found, lambda bad: f"{name_rows(column.to_frame(), bad)} of {column.name!r}"
+    )
+    return codes, found
+
+
 def identify(
     frame: pd.DataFrame, columns: Columns, *way_out: str | Use
 ) -> tuple[Array, Index, pd.DataFrame]:
@@ -172,7 +183,7 @@ def identify(
         if codes.min(initial=0) < 0:
             cause = f"Column {name!r} is blank in {name_rows(frame, codes < 0)}. Fill in these ids"
             raise Refusal(cause, ", or leave the rows out", *way_out, ".")
-        check_no_errors(codes, labels, lambda bad: name_rows(frame, bad), also="|#N/A")
+        check_no_errors(codes, labels, lambda bad: name_rows(frame, bad), also=_ERROR_AS_ID)
         parts.append((codes, labels))
     codes, labels = parts[0]
     if len(parts) == 1:

@@ -7,13 +7,13 @@ import pandas as pd
 
 from bilink._checks import listing
 from bilink._options import Refusal, Use
-from bilink.data.attributes import align, merged
+from bilink.data.attributes import align, merged, undescribed
 from bilink.data.dates import to_times
 from bilink.data.labels import (
     Array,
     Columns,
     Series,
-    factorize,
+    checked,
     find_column,
     group_codes,
     identify,
@@ -31,6 +31,7 @@ class Layer:
     def __init__(self, frame: pd.DataFrame, columns: Columns, *way_out: str | Use) -> None:
         self.codes, self.labels, self.attributes = identify(frame, columns, *way_out)
         self.histories: dict[Any, Spells] = {}
+        self.notes: list[str] = []
 
     def reorder(self, order: Array) -> None:
         self.codes = np.argsort(order).astype(np.int32)[self.codes]
@@ -48,10 +49,11 @@ class Layer:
                 source = self._latest(frame[find_column(frame, source)], other, ticks)
             else:
                 source = align(source, self.labels, layer)
+                self.notes += undescribed(source, layer)
             self.attributes = merged(self.attributes, source)
 
     def _latest(self, column: Series, other: Array, ticks: Array | None) -> pd.DataFrame:
-        (codes, values), latest = factorize(column), np.full(len(self.labels), -1)
+        (codes, values), latest = checked(column), np.full(len(self.labels), -1)
         ranked = pair_codes(other if ticks is None else ticks[other], codes, len(values))
         np.maximum.at(latest, self.codes, np.where(codes < 0, -1, ranked))
         chosen = np.where(latest < 0, -1, latest % max(len(values), 1))

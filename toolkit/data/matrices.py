@@ -1,5 +1,6 @@
 """From a matrix or a two-mode graph to the parts of a Bipartite."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,18 @@ from scipy import sparse
 
 from bilink._checks import check_memory, listing
 from bilink._options import Option, Refusal, Use
-from bilink.data.attributes import ID_NAME
-from bilink.data.cells import CELL_OPTIONS, KINDS, absent_mask, code_cells, code_weights
-from bilink.data.labels import Array, Index, as_frame, factorize, find_column, flat_index, locate
+from bilink.data.cells import CELL_OPTIONS, KINDS, code_cells, code_weights
+from bilink.data.labels import (
+    ROW_NUMBERS,
+    Array,
+    Index,
+    as_frame,
+    as_list,
+    flat_index,
+    locate,
+    name_rows,
+)
+from bilink.data.row_labels import ColumnAt, label_columns, place
 from bilink.data.settings import Column, Settings
 from bilink.data.tables import table_parts
 from bilink.data.totals import TOTALS, without_totals
@@ -22,46 +32,7 @@ MATRIX_OPTIONS = (
     *CELL_OPTIONS,
     TOTALS,
 )
-
-
-def holds_ids(column: Any, beside: Any) -> bool:
-    """Whether a column at the edge of a matrix is its rows' labels, rather than cells."""
-    found, numbers = factorize(column)[1], pd.to_numeric(beside, errors="coerce")
-    if len(found) < len(column) or found.dtype.kind not in "iO":
-        return False
-    if ID_NAME.search(str(column.name)):
-        return True
-    if found.dtype.kind == "O":
-        worded = pd.to_numeric(found.to_series(), errors="coerce").isna().all()
-        return bool(worded and (len(found) > 7 or (len(found) > 1 and numbers.notna().all())))
-    apart = len(found) > 7 or not found.min() <= 10 * max(numbers.max(), 5)
-    if isinstance(column.name, str) and len(found) > 1 and found.is_monotonic_increasing and apart:
-        raise Refusal(
-            f"Column {column.name!r} ({listing(found, 3)}) could be ids or cells. Say which: ",
-            Use("labels", column.name), " or ", Use("labels", "none"), ".",
-        )  # fmt: skip
-    return False
-
-
-def _labelled(frame: pd.DataFrame, labels: Any) -> pd.DataFrame:
-    """A frame whose index is only row numbers may have its labels in a column."""
-    if labels is not None:
-        return frame if labels == "none" else frame.set_index(find_column(frame, labels))
-    if frame.index.name is None and frame.index.dtype.kind == "i" and frame.shape[1] > 1:
-        for at, beside in (0, 1), (-1, -2):
-            named = isinstance(frame.columns[at], str)
-            if named and holds_ids(frame.iloc[:, at], frame.iloc[:, beside]):
-                return frame.set_index(frame.columns[at])
-    return frame
-
-
-def _as_numbers(cells: Array, values: list[Any] | None, how: Settings) -> Any:
-    """The cells' numbers, with 0 for no link. The words of typed data are NaN."""
-    if values is None:
-        amounts = np.asarray(pd.to_numeric(cells.ravel(), errors="coerce"), dtype=float)
-        return np.nan_to_num(amounts.reshape(cells.shape), posinf=0)
-    numbers = pd.to_numeric(pd.Series(values, dtype=object), errors="coerce")
-    return np.append(numbers.mask(absent_mask(values, how.absent), 0), 0).astype(np.float32)[cells]
+ROW_ATTRIBUTES = Column("agent_attributes", None, "Columns that describe the rows.", "list")
 
 
 def grid_parts(cells: Any, values: Any, layers: Layers, how: Settings) -> dict[str, Any]:
@@ -78,10 +49,12 @@ def grid_parts(cells: Any, values: Any, layers: Layers, how: Settings) -> dict[s
     if values is None and how.kind != "weighted":
         flat, distinct = pd.factorize(flat)
         values = distinct.tolist()
-    if not stored and "O" in (layers[0].dtype.kind, layers[1].dtype.kind):
-        cells = flat.reshape(cells.shape)
-        numbers = _as_numbers(cells, values, how)
-        kept, notes = without_totals(numbers, layers, how.totals, coded=values is not None)
+    if not stored:
+        cells = amounts = flat.reshape(cells.shape)
+        if values is None:
+            amounts = np.asarray(pd.to_numeric(flat, errors="coerce"), dtype=float)
+            amounts = np.nan_to_num(amounts.reshape(cells.shape), posinf=0)
+        kept, notes = without_totals(amounts, layers, how, values)
         if notes:
             cells, layers = cells[np.ix_(*kept)], (layers[0][kept[0]], layers[1][kept[1]])
             flat = cells.ravel()
@@ -99,17 +72,49 @@ def grid_parts(cells: Any, values: Any, layers: Layers, how: Settings) -> dict[s
     return parts | {"matrix": flat.reshape(cells.shape)}
 
 
-def matrix_parts(matrix: Any, how: Settings) -> dict[str, Any]:
-    """The constructor's arguments for `Bipartite.from_matrix`."""
-    if hasattr(matrix, "columns"):
-        matrix = _labelled(as_frame(matrix), how.labels)
-    if sparse.issparse(matrix):
-        table = sparse.csr_array(matrix, copy=True)
-        table.sum_duplicates()
-    elif np.ma.isMaskedArray(matrix):
-        table = pd.DataFrame(matrix).to_numpy()
-    else:
-        table = np.asarray(matrix, dtype=object if isinstance(matrix, list | tuple) else None)
+def wide_parts(
+    names: list[Any],
+    column: ColumnAt,
+    block: Callable[[Array], tuple[Array, Any, Index]],
+    rows: "Index | None",
+    described: list[Any],
+    how: Settings,
+) -> dict[str, Any]:
+    """A Bipartite's parts from a table of which some columns label or describe the rows.
+
+    `block` gives the other columns' cells, values and labels. A file has no `rows` of its own.
+    """
+    extra, ids = list(dict.fromkeys(place(names, name) for name in described)), []
+    if how.labels not in (None, "none"):
+        ids = [place(names, how.labels)] + [0] * bool(ROW_NUMBERS.fullmatch(str(names[0])))
+    elif how.labels is None and (rows is None or (rows.name is None and rows.dtype.kind == "i")):
+        free = [at for at in range(len(names)) if at not in extra or (at == 0 and rows is None)]
+        ids = label_columns(names, column, free, rows is None)
+    more = [at for at in ids[1:] if not ROW_NUMBERS.fullmatch(str(names[at]))]
+    notes = [f"taken as attributes: {listing(names[at] for at in more)}"] * bool(more)
+    if ids:
+        name, labels = names[ids[0]], column(ids[0])
+        if (unfit := (labels.isna() | labels.duplicated(keep=False)).to_numpy()).any():
+            raise Refusal(
+                f"Column {name!r} must give each row of the matrix a label of its own, but it is "
+                f"blank or repeated in {name_rows(labels.to_frame(), unfit)}. Name another column "
+                "with ", Use("labels"), ", or give ", Use("labels", "none"), ". For a table with a "
+                "row per link, give ", Use("agent"), " and ", Use("event"), ".",
+            )  # fmt: skip
+        if how.labels is None and name != "" and (labels.dtype.kind == "i" or ids[0]):
+            notes.append(f"taken as the rows' labels: column {name!r}")
+        rows = flat_index(pd.Index(labels, name=name if isinstance(name, str) and name else None))
+    if not len(inner := np.delete(np.arange(len(names)), ids + extra)):
+        raise Refusal("The table has one column only. If that is wrong, give ", Use("sep"), ".")
+    cells, values, columns = block(inner)
+    rows = pd.RangeIndex(len(cells)) if rows is None else rows
+    parts = grid_parts(cells, values, (rows, columns), how)
+    attributes = pd.DataFrame({names[at]: column(at).array for at in extra + more}, rows)
+    attributes = attributes[rows.isin(parts["agents"])]
+    return parts | {"agent_attributes": attributes, "notes": (*notes, *parts["notes"])}
+
+
+def _check_shape(matrix: Any, table: Any, how: Settings) -> None:
     if table.ndim != 2 or 0 in table.shape:
         raise ValueError(
             f"Expected a matrix of agents by events; got a {type(matrix).__name__} of shape "
@@ -117,8 +122,31 @@ def matrix_parts(matrix: Any, how: Settings) -> dict[str, Any]:
         )
     size = table.size * (32 if how.kind == "weighted" else 18)
     check_memory(f"Coding {table.size:,} cells", size, "Pass a scipy.sparse matrix, or a part.")
-    axes = matrix.axes if isinstance(matrix, pd.DataFrame) else map(pd.RangeIndex, table.shape)
-    agents, events = map(flat_index, axes)
+
+
+def frame_parts(
+    frame: pd.DataFrame, rows: "Index | None", described: list[Any], how: Settings
+) -> dict[str, Any]:
+    def block(at: Array) -> tuple[Array, None, Index]:
+        inner = frame if len(at) == frame.shape[1] else frame.iloc[:, at]
+        return inner.to_numpy(), None, flat_index(inner.columns)
+
+    _check_shape(frame, frame, how)
+    return wide_parts(list(frame), lambda at: frame.iloc[:, at], block, rows, described, how)
+
+
+def matrix_parts(matrix: Any, how: Settings) -> dict[str, Any]:
+    """The constructor's arguments for `Bipartite.from_matrix`."""
+    if hasattr(matrix, "columns") or np.ma.isMaskedArray(matrix):
+        frame = as_frame(matrix) if hasattr(matrix, "columns") else pd.DataFrame(matrix)
+        return frame_parts(frame, flat_index(frame.index), as_list(how.agent_attributes), how)
+    if sparse.issparse(matrix):
+        table = sparse.csr_array(matrix, copy=True)
+        table.sum_duplicates()
+    else:
+        table = np.asarray(matrix, dtype=object if isinstance(matrix, list | tuple) else None)
+    _check_shape(matrix, table, how)
+    agents, events = map(pd.RangeIndex, table.shape)
     return grid_parts(table, None, (agents, events), how)
 
 

@@ -71,8 +71,9 @@ def _dates(events: pd.DataFrame, times: "Series | None", period: str) -> Series:
     if events.index.dtype.kind == "M" or str(events.index.name).casefold() in ("date", "day"):
         return to_times(events.index)
     raise Refusal(
-        f"Splitting by {period} needs the events' dates: read the data with ", Use("time"), "."
-    )
+        f"Splitting by {period} needs the events' dates: read the data with ", Use("time"), ", or ",
+        Use("time", events.index.name or "event"), " if the events' labels are dates.",
+    )  # fmt: skip
 
 
 def split_positions(

@@ -9,11 +9,13 @@ from scipy import sparse
 
 from bilink._checks import listing
 from bilink._options import Option, Refusal, Use
+from bilink._words import counted
 from bilink.data.attributes import align
-from bilink.data.cells import CELL_OPTIONS, Coded, code_cells, code_weights
+from bilink.data.cells import CELL_OPTIONS, Coded, absent_labels, code_cells, code_weights
 from bilink.data.dates import DATE_OPTIONS, respelt
 from bilink.data.filters import conditions, filter_rows
 from bilink.data.labels import (
+    MISSING,
     Array,
     Columns,
     as_frame,
@@ -54,6 +56,7 @@ DESCRIBING_OPTIONS = (
     Option("agent_attributes", None, "A table that describes the agents, or columns.", "file"),
     Option("event_attributes", None, "A table that describes the events, or columns.", "file"),
 )
+_MARKS = dict.fromkeys([*MISSING, "0", "false"], False) | dict.fromkeys(["1", "true", "x"], True)
 _SKIP_BLANKS = " with ", Use("blank_ids", "drop")
 TABLE_OPTIONS = (*LINK_OPTIONS, *DESCRIBING_OPTIONS, *CELL_OPTIONS, TOTALS, *DATE_OPTIONS)
 
@@ -126,11 +129,20 @@ def _check(frame: pd.DataFrame, how: Settings) -> None:
         raise Refusal(Use("agent"), " and ", Use("event"), " must name different columns.")
 
 
+def _marked(frame: pd.DataFrame, name: Any) -> Array:
+    codes, found = factorize(frame[name])
+    marks = [_MARKS.get(word_key(value)) for value in found]
+    if None in marks:
+        raise ValueError(
+            f"Column {name!r} must hold 1 or x, and 0 or blanks; got {listing(found, 5)}."
+        )
+    return np.array([*marks, False])[codes]
+
+
 def _types(frame: pd.DataFrame, whole: pd.DataFrame, how: Settings) -> Coded:
     columns, name = find_columns(frame, how.type), partial(name_rows, frame)
     if len(columns) > 1:  # a 0/1 column for each choice
-        plain, marked = Settings(absent=None), [factorize(frame[column]) for column in columns]
-        marks = np.array([code_cells(at, list(v), "binary", plain, name).cells for at, v in marked])
+        marks = np.array([_marked(frame, column) for column in columns])
         if (several := marks.sum(axis=0) > 1).any():
             raise ValueError(f"More than one of {listing(columns)} is marked in {name(several)}.")
         codes = np.where(marks.any(axis=0), marks.argmax(axis=0), -1)
@@ -138,11 +150,13 @@ def _types(frame: pd.DataFrame, whole: pd.DataFrame, how: Settings) -> Coded:
     codes, found = factorize(frame[columns[0]])
     values = found.tolist()
     if frame is not whole and as_list(how.absent):  # a label may occur in filtered rows only
-        named = set(map(word_key, as_list(how.absent)))
+        named = set(map(word_key, as_list(how.absent) + absent_labels(how.absent)))
         values += [value for value in factorize(whole[columns[0]])[1] if word_key(value) in named]
     coded = code_cells(codes, values, "typed", how, name)
     if n_blank := np.count_nonzero(codes < 0):
-        return coded._replace(notes=(*coded.notes, f"taken as no link: {n_blank:,} blank types"))
+        return coded._replace(
+            notes=(*coded.notes, f"taken as no link: {counted(n_blank, 'blank type')}")
+        )
     return coded
 
 
@@ -151,7 +165,7 @@ def _numbered(frame: pd.DataFrame, agent: Columns, event: Columns, notes: list[s
     who, what = (identify(frame, columns, *_SKIP_BLANKS)[0] for columns in (agent, event))
     rows = pd.Series(what).groupby([who, what])
     repeat, size = rows.cumcount() + 1, rows.transform("size")
-    notes.append(f"numbered as further events: {(repeat > 1).sum():,} repeated rows")
+    notes.append(f"numbered as further events: {counted((repeat > 1).sum(), 'repeated row')}")
     if n_short := (size < size.groupby(what).transform("max")).sum():
         notes[-1] += f"; {n_short:,} rows of agents with too few were put on the earliest"
     return repeat.to_numpy()
@@ -167,14 +181,14 @@ def table_parts(frame: Any, how: Settings) -> dict[str, Any]:
     agent, event = find_columns(frame, how.agent), find_columns(frame, how.event)
     if how.blank_ids == "drop":
         blank = np.any([factorize(frame[name])[0] < 0 for name in agent + event], axis=0)
-        notes += [f"left out: {blank.sum():,} rows with a blank id"] if blank.any() else []
+        notes += [f"left out: {counted(blank.sum(), 'row')} with a blank id"] if blank.any() else []
         frame = frame.loc[~blank].copy(deep=False)
     if frame.empty:
         raise ValueError("The table has no rows.")
     needed = [*as_list(how.time), *(condition.column for condition in conditions(how.where))]
     frame = _borrow(frame, needed, event, how.event_attributes, "event")
     frame = _borrow(frame, needed, agent, how.agent_attributes, "agent")
-    whole = respelt(frame, how.dayfirst, how.date_format, agent + event, how.time)
+    whole = respelt(frame, how, agent + event, how.time)
     frame = filter_rows(whole, how.where)
 
     if how.duplicates == "split":
@@ -196,9 +210,10 @@ def table_parts(frame: Any, how: Settings) -> dict[str, Any]:
     parts: dict[str, Any] = coded._asdict() | {"times": times, "histories": agents.histories}
     matrix = _assemble(frame, agents, events, parts.pop("cells"), coded.kind, how.duplicates)
     if coded.kind == "weighted":
-        kept, totals = without_totals(matrix, (agents.labels, events.labels), how.totals)
+        kept, totals = without_totals(matrix, (agents.labels, events.labels), how)
         parts |= {"kept": kept} if totals else {}
         notes += totals
     for layer, found in ("agent", agents), ("event", events):
         parts |= {f"{layer}s": found.labels, f"{layer}_attributes": found.attributes}
+        notes += found.notes
     return parts | {"matrix": matrix, "notes": (*notes, *coded.notes)}

@@ -10,7 +10,7 @@ from bilink._checks import check_count, listing
 from bilink._options import Option, Refusal, Use
 from bilink.data.bipartite import Bipartite
 from bilink.data.cells import code_weights
-from bilink.data.dates import floor_times, respelt, to_times
+from bilink.data.dates import DATE_OPTIONS, floor_times, respelt, to_times
 from bilink.data.filters import filter_rows
 from bilink.data.labels import (
     MISSING,
@@ -46,7 +46,7 @@ TRADE_OPTIONS = (
     Option("min_days", 0, "Keep the agents that traded in at least this many periods.", "count"),
 )
 
-_SHARED = [o for o in TABLE_OPTIONS if o.name in ("where", "agent_attributes", "dayfirst")]
+_SHARED = [o for o in TABLE_OPTIONS if o.name in ("where", "agent_attributes") or o in DATE_OPTIONS]
 _BUYS = ("b", "buy", "buys", "buyer", "bought", "bot", "purchase", "1", "+")
 _SELLS = ("s", "sell", "sells", "seller", "sold", "sld", "sale", "-1", "-")
 _SECURITY_COLUMNS = ("security", "symbol", "ticker", "isin", "stock", "instrument")
@@ -178,7 +178,7 @@ def trading_states(frame: pd.DataFrame, agent: Columns, day: Any, **options: Any
             ", or else ", Use("side"), " and ", Use("quantity"), ".",
         )  # fmt: skip
     day = find_column(frame := as_frame(frame), day)
-    frame = filter_rows(respelt(frame, how.dayfirst, ids=as_list(agent)), how.where)
+    frame = filter_rows(respelt(frame, how, as_list(agent), day), how.where)
     if frame.empty:
         raise ValueError("The table has no rows.")
     if how.side is None:
@@ -215,7 +215,7 @@ def trading_states(frame: pd.DataFrame, agent: Columns, day: Any, **options: Any
         event_attributes=events.attributes,
         times=dates[order],
         simulated=is_simulated(frame),
-        notes=frame.attrs.get("notes", ()),
+        notes=[*frame.attrs.get("notes", ()), *agents.notes],
         histories=agents.histories,
     )
     day_of_event = pd.factorize(dates[order])[0]

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bilink._checks import listing
-from bilink.data.labels import Array, Index, Series, matching_columns
+from bilink._words import counted
+from bilink.data.labels import ID_NAME, Array, Index, Series, matching_columns
 from bilink.data.totals import TOTAL_NAME
 from bilink.io.layout import NUMBER
 from bilink.io.numerals import Numerals, as_labels, matching
@@ -72,14 +73,15 @@ class Cells:
                 )
 
     def tidy(self, name: str, is_matrix: bool) -> None:
-        """Leave out empty rows and columns, repeated headers, notes and a last row of totals."""
+        """Leave out empty rows and columns, repeated headers and notes."""
         filled = {
             at: ~_among(self.table.column(at), [""])
             for at, name in enumerate(self.names)
             if name == ""
         }
         for at, cells in filled.items():
-            if cells.any() and not any(self.names[at:]):
+            labels_last = is_matrix and self.names[0] and cells.all()
+            if cells.any() and not any(self.names[at:]) and not labels_last:
                 raise ValueError(
                     f"{name} has more values than column names in row "
                     f"{listing(self.rows[cells], 5)}. Name every column, and put quotes around "
@@ -89,9 +91,6 @@ class Cells:
             self.table = self.table.remove_column(at)
             del self.names[at]
         self._drop(self._clutter())
-        if len(self.table) > 2 and not is_matrix and self._ends_in_totals():
-            self.notes.append(f"left out as totals: row {self.rows[-1]}")
-            self._drop([len(self.table) - 1])
         if not len(self.table):
             raise ValueError(f"{name} has no rows below its header ({listing(self.names, 8)}).")
 
@@ -129,22 +128,27 @@ class Cells:
                 f"left out as notes: {listing([note[:60] for note in cells[0][notes]], 3)}"
             )
         if repeats.any():
-            self.notes.append(f"left out: {repeats.sum():,} repeats of the header")
+            self.notes.append(f"left out: {counted(repeats.sum(), 'repeat')} of the header")
         return list(suspects[empty | repeats | notes])
 
-    def _ends_in_totals(self) -> bool:
-        """Whether the last row is called a total and holds nothing but sums or counts."""
+    def drop_totals(self, ids: list[Any]) -> None:
+        """Leave out a last row that is called a total and holds nothing but sums or counts."""
         last = [cell.strip() for cell in stacked(self.table[-1:]).to_pylist()]
         words = [cell for cell in last if cell and not NUMBER.fullmatch(cell.lstrip("$€£¥"))]
-        if len(words) != 1 or not re.search(TOTAL_NAME, words[0]) or len(last) < 2:
-            return False
-        sums = []
-        for at in (at for at, cell in enumerate(last) if cell not in ("", words[0])):
+        if len(self.table) < 3 or not words or not all(re.search(TOTAL_NAME, w) for w in words):
+            return
+        sums, gaps = [], "" in last or len(words) > 1
+        for at in (at for at, cell in enumerate(last) if cell and cell not in words):
+            if not gaps and matching_columns(ids, self.names[at]):
+                return  # a whole link, which the matrix's own arithmetic will judge
             codes, texts = distinct(self.table.column(at))
             numbers = self.numerals.numbers(texts, f"Column {self.names[at]!r}")[codes]
-            counts = "" in last and numbers[-1] == len(numbers) - 1
-            sums.append(counts or np.isclose(numbers[-1], np.nansum(numbers[:-1]), rtol=0.01))
-        return all(sums) or ("" in last and any(sums))
+            parts, total = numbers[:-1], numbers[-1]
+            adds = np.isclose(total, np.nansum(parts), rtol=0.01)
+            sums.append((adds or (gaps and total == len(parts)), np.count_nonzero(parts) > 1))
+        if (True, True) in sums and (gaps or all(adds for adds, _ in sums)):
+            self.notes.append(f"left out as totals: row {self.rows[-1]}")
+            self._drop([len(self.table) - 1])
 
     def column(self, at: int, role: str = "values", compact: bool = False) -> Series:
         """A column as "labels", as "amounts", or as the "values" that it holds throughout.
@@ -184,7 +188,9 @@ class Cells:
             for c in matching_columns(self.names, name)
         }
         columns = [
-            self.column(at, roles.get(name, "values"), compact)
+            self.column(
+                at, roles.get(name, "labels" if ID_NAME.search(str(name)) else "values"), compact
+            )
             for at, name in enumerate(self.names)
         ]
         frame = pd.concat(columns, axis=1).set_axis(self.names, axis=1)

@@ -18,7 +18,7 @@ import pyarrow as pa
 from bilink._checks import listing
 from bilink._options import Refusal, Use
 from bilink.data.dates import DATE_OPTIONS
-from bilink.data.labels import as_list, matching_columns, natural_key
+from bilink.data.labels import EXACTLY, as_frame, as_list, matching_columns, natural_key
 from bilink.data.settings import Settings
 from bilink.io.cells import Cells
 from bilink.io.delimited import TEXT_OPTIONS, Text, check_size
@@ -29,12 +29,13 @@ from bilink.io.sheets import SHEET, Sheet
 File: TypeAlias = str | os.PathLike[str]
 
 FORMAT_OPTIONS = (*TEXT_OPTIONS, SHEET, HEADER, DECIMAL, *DATE_OPTIONS)
-_STORED = {".parquet": "parquet", ".pq": "parquet", ".feather": "feather", ".dta": "stata"}
+_STORED = {".parquet": "parquet", ".pq": "parquet", ".feather": "feather", ".arrow": "feather"}
+_STORED[".dta"] = "stata"
 _UNREADABLE = re.compile(
-    r"(?i).*\.(rda|rdata|rds|dl|##[hd]|sav|sas7bdat|xls|xlsb|ods|numbers|json|graphml|gexf|gml)"
-    r"(\.(gz|bz2|xz|zip))?"
+    r"(?i).*\.(rda|rdata|rds|dl|##[hd]|sav|sas7bdat|xls|xlsb|ods|numbers|jsonl?|graphml|gexf|gml|"
+    r"xml|html?|pdf|docx?|pkl|pickle|np[yz]|mat|h5|sqlite|db)(\.(gz|bz2|xz|zip))?"
 )
-FILE_ENDING = re.compile(r"(?i)\.(csv|tsv|txt|xlsx|parquet|pq|feather|dta|gz|bz2|xz|zip)$")
+FILE_ENDING = re.compile(r"(?i)\.(csv|tsv|txt|xlsx|parquet|pq|feather|arrow|dta|gz|bz2|xz|zip)$")
 _BROKEN = OSError, EOFError, csv.Error, zipfile.BadZipFile, lzma.LZMAError, zlib.error
 _FRACTION = re.compile(r"-?\d*[.,]0*[1-9]\d*(e-?\d+)?$")  # a sign of values that hardly repeat
 
@@ -42,13 +43,13 @@ _FRACTION = re.compile(r"-?\d*[.,]0*[1-9]\d*(e-?\d+)?$")  # a sign of values tha
 def existing(paths: Any) -> list[Path]:
     """The files that a path, a pattern such as votes/*.csv, or a list of them stands for."""
     files: list[Path] = []
-    for path in as_list(paths) or [None]:
+    for path in [paths] if hasattr(paths, "read") else as_list(paths) or [None]:
         if not isinstance(path, str | os.PathLike):
             raise TypeError(f"Expected the path of a file, got {type(path).__name__}.")
         file = Path(path).expanduser()
         matches = [file] if file.is_file() else glob.glob(str(file))  # noqa: PTH207
         if not (found := sorted(filter(Path.is_file, map(Path, matches)), key=natural_key)):
-            raise ValueError(f"There is no file {file}.")
+            raise ValueError(f"There is no file {path}.")
         files += found
     return list(dict.fromkeys(files))
 
@@ -70,7 +71,7 @@ def naming_faults(file: Path) -> Iterator[None]:
 
 
 def _stored(file: Path) -> pd.DataFrame:
-    from pyarrow import parquet
+    from pyarrow import feather, parquet
 
     form = _STORED[file.suffix.lower()]
     n_rows, n_bytes = file.stat().st_size / 20, 10 * file.stat().st_size
@@ -79,13 +80,20 @@ def _stored(file: Path) -> pd.DataFrame:
         n_rows, n_bytes = about.num_rows, 30 * about.num_rows * about.num_columns
         n_bytes += sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
     check_size(file, n_rows, n_bytes)
-    frame: pd.DataFrame = getattr(pd, f"read_{form}")(file)
-    return frame
+    if form != "stata":
+        table = (parquet if form == "parquet" else feather).read_table(file)
+        return as_frame(table.to_pandas(**EXACTLY))
+    try:
+        return pd.read_stata(file)
+    except ValueError as error:
+        raise OSError(str(error).strip().split(". ")[0]) from None
 
 
 def _opened(file: Path, wanted: Sequence[Any], how: Settings) -> Text | Sheet:
     if named := _UNREADABLE.fullmatch(file.name):
-        maker = {"r": " of R", "d": " of UCINET", "#": " of UCINET"}.get(named[1][0].lower(), "")
+        maker = {"rd": " of R", "dl": " of UCINET", "##": " of UCINET"}.get(
+            named[1][:2].lower(), ""
+        )
         raise ValueError(f"The .{named[1]} files{maker} cannot be read. Save it as CSV or .xlsx.")
     return (Sheet if file.suffix.lower() in (".xlsx", ".xlsm") else Text)(file, wanted, how)
 
@@ -135,6 +143,8 @@ def read_cells(
     if isinstance(opened, Text):
         cells.check_quotes(opened.sep, len(names))
     cells.tidy(file.name, is_matrix=amounts is ...)
+    if amounts is not ... and how.totals != "keep":
+        cells.drop_totals([*as_list(how.agent), *as_list(how.event)])
     return cells
 
 

@@ -8,7 +8,7 @@ from statistics import median_high
 from typing import Any, NamedTuple
 
 from bilink._options import Option, Refusal, Use
-from bilink.data.labels import matching_columns
+from bilink.data.labels import ID_NAME, MISSING, matching_columns, natural_key
 
 Rows = list[list[str]]
 
@@ -89,21 +89,28 @@ def _first_row(rows: Rows, wanted: Sequence[Any]) -> int:
 
 def _could_be_data(first: list[str], body: Rows, wanted: Sequence[Any]) -> bool:
     """Whether the first row is like those below it, so that taking it as names would lose it."""
-
-    def below(at: int) -> list[str]:
-        return [
-            row[at].strip() for row in body if at < len(row) and row[at].strip() and row != first
-        ]
-
-    def counted(at: int) -> bool:
-        return bool(below(at)) and all(map(NUMBER.fullmatch, below(at)))
-
-    names = list(enumerate(cell.strip() for cell in first))
-    if any(isinstance(want, int) and not matching_columns(first, want) for want in wanted):
-        return not any(counted(at) and not NUMBER.fullmatch(name) for at, name in names)
-    if any(NUMBER.fullmatch(name) and name in below(at) for at, name in names if name in wanted):
+    first = [cell.strip() for cell in first]
+    rows = [cells for row in body if (cells := [c.strip() for c in row[: len(first)]]) != first]
+    numbers, recurring = [], 0
+    for at, name in enumerate(first[:200]):
+        below = [row[at] for row in rows if at < len(row) and row[at].casefold() not in MISSING]
+        if below and all(map(NUMBER.fullmatch, below)):
+            if not NUMBER.fullmatch(name):
+                return False
+            numbers.append(name)
+        elif at or len(set(below)) < len(below):  # a matrix's corner may be like any label
+            recurring += name in below
+    by_place = any(isinstance(want, int) and not matching_columns(first, want) for want in wanted)
+    if 3 * recurring >= len(first[:200]) or by_place or len(numbers) == len(first[:200]):
         return True
-    return all(name in below(at) or (counted(at) and NUMBER.fullmatch(name)) for at, name in names)
+    if not numbers or not first[0] or ID_NAME.search(first[0]) or names_found(first, wanted) > 1:
+        return False
+    # Numbers that name columns are years or codes, or rise, or differ where the cells repeat.
+    if any(re.fullmatch(r"-?\d+[.,]\d+", name) for name in numbers):
+        return True
+    if all(len(name) > 3 for name in numbers) or len(set(rows[0])) < len(set(first)) / 2:
+        return False
+    return len(numbers) < 2 or sorted(set(numbers), key=natural_key) != numbers
 
 
 def find_header(rows: Rows, wanted: Sequence[Any], header: bool | None) -> Header:

@@ -12,7 +12,7 @@ from bilink.data.bipartite import Bipartite
 from bilink.data.matrices import grid_parts
 from bilink.data.settings import Settings
 from bilink.io.delimited import check_size, read_lines
-from bilink.io.files import naming_faults, read_frame
+from bilink.io.files import naming_faults
 
 NETWORK_NAME = re.compile(
     r"(?i).*\.(net|paj|mtx)(\.(gz|bz2|xz))?|out\.(?!(csv|tsv|txt|xlsx|parquet|feather|dta)\b).+"
@@ -25,6 +25,7 @@ def _pajek(file: Path, how: Settings) -> Network:
     text = "\n".join(
         line for line in read_lines(file, how.encoding) if line.lstrip()[:1] not in "%"
     )
+    text = re.split(r"(?im)^\s*\*(?:partition|vector|permutation|cluster|hierarchy)", text)[0]
     sections = re.findall(r"(?m)^\s*\*(\w+)(.*)\n?((?:(?!\s*\*).*\n?)*)", text)
     sizes: Any = next(
         (heading.split() for name, heading, _ in sections if name.lower() == "vertices"), []
@@ -61,18 +62,19 @@ def _konect(file: Path, how: Settings) -> Network:
     about = read_lines(file, how.encoding, only_head=True)[0].strip("% ").split()
     if about[:1] != ["bip"]:
         raise ValueError('it is not a two-mode KONECT file, which begins with "% bip"')
-    table = read_frame(
-        [file], Settings(**vars(how) | {"header": False, "sep": None}), [], [0, 1], [2]
-    )
-    (agent, agents), (event, events) = (pd.factorize(table[at], sort=True) for at in (0, 1))
-    weights = table[2].to_numpy(float) if 2 in table else np.ones(len(table))
+    table = np.loadtxt(read_lines(file, how.encoding), comments="%", ndmin=2)
+    ids = table[:, :2].astype(int).T
+    (agents, agent), (events, event) = (np.unique(end, return_inverse=True) for end in ids)
+    weights = table[:, 2] if table.shape[1] > 2 else np.ones(len(table))
     return sparse.coo_array((weights, (agent, event))), agents, events
 
 
 def _matrix_market(file: Path, how: Settings) -> Network:
     from scipy.io import mminfo, mmread
 
-    n, m, n_links = mminfo(file)[:3]
+    n, m, n_links, _, field, _ = mminfo(file)
+    if field == "complex":
+        raise ValueError("its cells are complex numbers")
     check_size(file, n_links, 60 * n_links + 30 * (n + m))
     return mmread(file), range(1, n + 1), range(1, m + 1)
 
@@ -100,6 +102,10 @@ def read_network(files: list[Path], how: Settings) -> Bipartite:
     kind = how.kind or (
         "typed" if how.codes else "binary" if np.isin(links.data, (0, 1)).all() else "weighted"
     )
+    if kind == "typed" and links.tocsr().nnz < links.nnz:
+        raise ValueError(
+            f"{file.name} repeats links, whose types cannot be added up. Keep one each."
+        )
     links = links.astype(bool) if kind == "binary" else links
     layers = pd.Index(agents), pd.Index(events)
     return Bipartite(

@@ -34,15 +34,22 @@ def matching(texts: Any, pattern: str) -> Array:
 
 
 def as_labels(texts: Any) -> Index:
-    """Texts as whole numbers if all are plainly that, so that 007 and NA stay as they are."""
+    """Texts as whole numbers if all are plainly that, so that 007 and NA stay as they are.
+
+    Only among several such numbers is NA or NULL no label, but a program's word for a blank.
+    """
     texts = pc.utf8_trim_whitespace(texts)
     whole = r"^\+?(-?(?:0|[1-9][0-9]{0,17}))(\.0*)?$"
-    for some in texts[:1], texts:  # the first text usually settles it
-        if not len(some) or not matching(digits := pc.utf8_normalize(some, "NFKC"), whole).all():
-            labels: Index = pd.Index(texts.to_pandas())
-            return labels.where(labels != "")
-    numbers = pc.replace_substring_regex(digits, whole, r"\1").cast(pa.int64())
-    return pd.Index(np.asarray(numbers), dtype=np.int64)
+    blank = np.asarray(pc.equal(texts, ""))
+    if matching(pc.utf8_normalize(texts[:2], "NFKC"), whole).any():  # this usually settles it
+        numbered = matching(digits := pc.utf8_normalize(texts, "NFKC"), whole)
+        if numbered.all():
+            numbers = pc.replace_substring_regex(digits, whole, r"\1").cast(pa.int64())
+            return pd.Index(np.asarray(numbers), dtype=np.int64)
+        missing = np.asarray(pc.is_in(pc.utf8_lower(texts), _MISSING))
+        blank = missing if (numbered | missing).all() and numbered.sum() > 2 else blank
+    labels: Index = pd.Index(texts.to_pandas())
+    return labels.where(~blank)
 
 
 @dataclass(frozen=True)
@@ -114,7 +121,7 @@ class Numerals:
         ):
             return as_labels(texts)
         numbers = self.numbers(texts, name)
-        padded: Any = numbers[matching(texts, r"^\d+(\.\d*[1-9]0+|[eE]\d+)$")] if len(odd) else []
+        padded: Any = numbers[matching(texts, r"^\d+([.,]\d*[1-9]0+|[eE]\d+)$")] if len(odd) else []
         alike = texts.filter(np.isin(numbers, padded)).unique()  # such as 1.10 and 1.1
         if np.isnan(numbers).sum() > (~given).sum() or len(alike) > len(set(padded)):
             return as_labels(texts)

@@ -5,15 +5,10 @@ from typing import Any
 import pandas as pd
 
 from bilink.data.bipartite import Bipartite
-from bilink.data.selection import filter_layers as filter_layers
 from bilink.data.settings import takes
 from bilink.data.spells import Votes
 from bilink.io.files import FORMAT_OPTIONS, File
-from bilink.io.source import LAYOUTS, READING_OPTIONS, Source, _is_file
-
-
-def attribute_table(source: Any, ids: Any = None, **options: Any) -> Any:
-    return read_table(source, text=ids, **options) if _is_file(source) else source
+from bilink.io.source import LAYOUTS, READING_OPTIONS, Source
 
 
 @takes(READING_OPTIONS.values())
@@ -71,7 +66,7 @@ def read_matrix(
     return Source(path, matrix=True, kind=kind, absent=absent, **options).load()
 
 
-@takes([READING_OPTIONS["where"], *FORMAT_OPTIONS])
+@takes([READING_OPTIONS["where"], READING_OPTIONS["totals"], *FORMAT_OPTIONS])
 def read_table(path: Any, columns: Any = None, *, text: Any = None, **options: Any) -> pd.DataFrame:
     """Read any table as the other readers do, without titles, empty rows and notes.
 

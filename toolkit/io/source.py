@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +12,9 @@ from typing import Any, cast
 import pandas as pd
 
 from bilink._options import Option, Refusal, Use
-from bilink.data.attributes import merged
 from bilink.data.bipartite import Bipartite, renamed
 from bilink.data.cells import CELL_OPTIONS
-from bilink.data.dates import periods, respelt, to_times
+from bilink.data.dates import DATE_OPTIONS, periods, respelt, to_times
 from bilink.data.filters import conditions, filter_rows
 from bilink.data.labels import as_frame, as_list, find_column, find_columns, matching_columns
 from bilink.data.layers import as_sources
@@ -51,7 +51,7 @@ _LAYOUTS = {
     "matrix": ("a matrix", WIDE_OPTIONS),
     "trades": ("trades", (READING_OPTIONS["agent"], *TRADE_OPTIONS)),
     "voteview": ("Voteview files", voteview.VOTEVIEW_OPTIONS),
-    "network": ("a network file", (READING_OPTIONS["kind"], *CELL_OPTIONS)),
+    "network": ("a network file", (*WIDE_OPTIONS[:2], *CELL_OPTIONS)),
     "data": ("a data set", ()),
 }
 LAYOUTS = {
@@ -67,6 +67,11 @@ def _is_file(source: Any) -> bool:
     if isinstance(source, str):
         return Path(source).expanduser().is_file() or bool(FILE_ENDING.search(source))
     return isinstance(source, os.PathLike | Source)
+
+
+def _parts(column: Any) -> list[Any]:
+    parts = column.split(",") if isinstance(column, str) else [column]
+    return [int(part) if str(part).isdecimal() else part for part in parts]
 
 
 @takes(READING_OPTIONS.values())
@@ -147,12 +152,13 @@ class Source:
     def layout(self) -> str:
         """How it will be read: "table", "matrix", "trades", "voteview", "network" or "data"."""
         how = self._how
-        name = self._paths[0].name if self._paths and how.agent is None and not how.matrix else ""
+        name = self._paths[0].name if self._paths else ""
+        plain = how.agent is None and not how.matrix
         if isinstance(self.file, Bipartite):
             return "data"
-        if how.voteview or (how.voteview is None and voteview.NAME.fullmatch(name)):
+        if how.voteview or (how.voteview is None and plain and voteview.NAME.fullmatch(name)):
             return "voteview"
-        if NETWORK_NAME.fullmatch(name):
+        if NETWORK_NAME.fullmatch(name) and (how.agent is None or "out." not in name):
             return "network"
         if self._named("day", "bought", "side"):
             return "trades"
@@ -186,7 +192,7 @@ class Source:
         how, names = self._how, as_list(columns)
         frame = self._frame(None if columns is None else [], names, as_list(text))
         ids, time = self._named("agent", "event") + as_list(text), self._named("time", "day")
-        frame = filter_rows(respelt(frame, how.dayfirst, how.date_format, ids, time), how.where)
+        frame = filter_rows(respelt(frame, how, ids, time), how.where)
         return frame[find_columns(frame, names)].set_axis(names, axis=1) if names else frame
 
     def load(self) -> Bipartite:
@@ -241,22 +247,22 @@ class Source:
         return names + ["faction"] * ("party" in names)
 
     def _by_name(self) -> Source:
-        """The source with columns that are given by their places, from 0, given by name."""
-        if not any(str(column).isdecimal() for column in self._named(*_COLUMNS)):
+        """The source with its columns by name, where they are places from 0, or written "a,b"."""
+        given = {option: self._named(option) for option in _COLUMNS if self._named(option)}
+        if not any(re.search(r"^\d+$|,", str(c)) for found in given.values() for c in found):
             return self
-        places = {
-            n: [int(c) if str(c).isdecimal() else c for c in self._named(n)] for n in _COLUMNS
-        }
-        names = self.replace(**places).columns()
+        parts = {n: [p for c in found for p in _parts(c)] for n, found in given.items()}
+        names = self.replace(**parts).columns()
         at_place = {at: name for at, name in enumerate(names) if not matching_columns(names, at)}
-        named = {n: [at_place.get(c, c) for c in found] for n, found in places.items() if found}
-        return self.replace(**{n: found if found[1:] else found[0] for n, found in named.items()})
+        for option, found in given.items():
+            whole = all("," in str(c) and matching_columns(names, c) for c in found)
+            given[option] = found if whole else [at_place.get(c, c) for c in parts[option]]
+        return self.replace(**{n: found if found[1:] else found[0] for n, found in given.items()})
 
     def _frame(self, only: Any, more: Sequence[Any] = (), text: Sequence[Any] = ()) -> pd.DataFrame:
         if not self._paths:
             return as_frame(self.file)
         ids = [*text, *self._named("agent", "event", "type", "security")]
-        ids += self._named("time", "day") if self._how.date_format else []
         amounts = self._named("weight", "bought", "sold", "quantity")
         only = None if callable(self._how.where) else only
         return read_frame(
@@ -306,11 +312,8 @@ class Source:
                 else:
                     data = data.with_attributes(**{f"{layer}s": table})
         if how.time is not None:
-            known = merged(
-                data.events.to_frame(name=data.events.name or "event"), data.event_attributes
-            )
-            dates = respelt(known[[find_column(known, how.time)]], how.dayfirst, how.date_format)
-            data = data.with_attributes(events=dates, time=how.time)
+            dates = {option.name: getattr(how, option.name) for option in DATE_OPTIONS}
+            data = data.with_attributes(time=how.time, **dates)
         where = voteview.split_filter(how.where)[1] if layout == "voteview" else how.where
         return filter_layers(self._with_party(data), None if layout == "trades" else where)
 

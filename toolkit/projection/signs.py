@@ -51,8 +51,8 @@ def read_signs(data: Bipartite, opposing: Opposing, signed: bool) -> Signs:
         )
         if opposed.any():
             signs[-1] = Sign(opposed)
-    named = -1 in signs and data.types and not isinstance(opposing, str)
-    data.check_sides(np.flatnonzero(signs[-1].relation.any(axis=0)).tolist() if named else [])
+    sided = np.flatnonzero(signs[-1].relation.any(axis=0)).tolist() if -1 in signs else None
+    data.check_sides([] if isinstance(opposing, str) else sided)
     return signs
 
 

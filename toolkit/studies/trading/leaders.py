@@ -10,11 +10,12 @@ from scipy import sparse
 from bilink._checks import check_choice, check_share
 from bilink._options import Refusal, Use
 from bilink.data import Bipartite
-from bilink.data.dates import floor_times, respelt, to_times
+from bilink.data.dates import DATE_OPTIONS, floor_times, respelt, to_times
 from bilink.data.filters import Where, filter_rows
 from bilink.data.labels import Columns, Series, as_frame, as_list, find_column, name_rows
 from bilink.data.layers import Layer
 from bilink.data.provenance import is_simulated
+from bilink.data.settings import settings, takes
 from bilink.data.trading import first_outcomes, sales, securities
 from bilink.projection import CORRECTIONS, Network
 from bilink.projection.family import Family
@@ -23,6 +24,7 @@ from bilink.studies.trading.network import LeadLag, Question
 from bilink.studies.trading.orders import join_trades
 
 
+@takes(DATE_OPTIONS)
 def lead_lag(
     trades: pd.DataFrame,
     agent: Columns,
@@ -37,9 +39,9 @@ def lead_lag(
     correction: str = "bonferroni",
     where: Where = None,
     agent_attributes: Any = None,
-    dayfirst: bool | None = None,
     n_jobs: int = -1,
     progress: bool = True,
+    **options: Any,
 ) -> Network:
     """Link each agent to those who keep trading just after it.
 
@@ -75,12 +77,11 @@ def lead_lag(
         A filter on the rows.
     agent_attributes : DataFrame, column or list of columns, optional
         What is known of the agents.
-    dayfirst : bool, optional
-        Whether 01/02/2024 is in February, where the other dates do not tell.
     n_jobs : int, default -1
         The number of threads; -1 is one for each core.
     progress : bool, default True
         Whether long work shows a bar.
+    **options
 
     Returns
     -------
@@ -105,7 +106,9 @@ def lead_lag(
     check_choice("correction", correction, CORRECTIONS)
     length = _nanoseconds(window)
     time = find_column(trades := as_frame(trades), time)
-    frame = filter_rows(respelt(trades, dayfirst, ids=as_list(agent)), where)
+    frame = filter_rows(
+        respelt(trades, settings(DATE_OPTIONS, options), as_list(agent), time), where
+    )
     if frame.empty:
         raise ValueError("The table has no rows.")
     times = _time_stamps(frame, time)
