@@ -48,7 +48,7 @@ def assert_edges_of_all_pairs(data, null, options):
     assert n_links
 
 
-UNTYPED = ["hypergeometric", MIXTURE, "birg", "bipcm", "bipcm-events", "bicm"]
+UNTYPED = ["hypergeometric", MIXTURE, "birg", "bipcm", "bipcm-events", "bicm", "fixed-degrees"]
 
 
 @pytest.mark.parametrize(

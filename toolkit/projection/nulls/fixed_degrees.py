@@ -12,9 +12,11 @@ from bilink.projection.counts import Overlap
 from bilink.projection.fixed.laws import OverlapLaws
 from bilink.projection.fixed.sampling import count_hits, curveball
 from bilink.projection.null import BINARY, Null, Settings
+from bilink.projection.searches import needs_by_degree
 from bilink.projection.signs import Signs
 from bilink.projection.tiles import LOG10_E, Counts, Floats, Stored, Test, Tile, count_pairs
 
+_SLACK = 1.0  # in log10 p: exact tails move one way with a degree, and computed ones nearly so
 _METHODS = {
     "approximated": "computed by a saddlepoint approximation",
     "counted": "found exactly, by counting the matrices",
@@ -73,6 +75,18 @@ class GivenDegrees(Test):
             screen = squared_score_limit(cutoff / LOG10_E, int(self.laws.fields.sizes.sum()))
         first, second = tile.spread(self.agent_class, self.agent_class)
         return self.laws.tails(first, second, observed, self.lower, screen)
+
+    def needs(self, cutoff: float) -> Counts:
+        degrees = np.diff(self.overlap.matrix.indptr)
+        class_with = np.zeros(degrees.max() + 1, np.int32)
+        class_with[degrees] = self.agent_class
+        certain = self.laws.forced.min() if self.lower else 0  # the events that all agents join
+
+        def tail(first: Counts, second: Counts, counts: Counts) -> Floats:
+            classes = class_with[first], class_with[second]
+            return self.laws.tails(*classes, counts + certain, self.lower, 0.0)[1]
+
+        return needs_by_degree(degrees, tail, self.lower, cutoff + _SLACK)[degrees]
 
 
 class _FixedDegrees(Null):
