@@ -21,15 +21,16 @@ from bilink.projection.fixed.tails import N_MOMENTS, fill_tails
 from bilink.projection.tiles import LOG10_E, Counts, Floats, Positions, count_pairs
 
 FEW_AGENTS, FEW_EVENTS = 8.0, 6.0  # effective numbers
-MARGIN = 9.0  # small tails gain this in log-odds, over the effective agents squared
+MARGIN = 0.55  # in log-odds: what small tails can lack at 4 effective agents and 25 events
 MOST_REMEMBERED = 8_000_000  # tails
+_BYTES_PER_CELL = 200
 
 
 class OverlapLaws:
     """`methods` names those in use, of "approximated", "counted" and "sampled"."""
 
     def __init__(self, data: Bipartite, seed: int | None) -> None:
-        grid = Grid.of(*degrees(data.matrix))
+        grid = Grid.of(*degrees(data.matrix), _BYTES_PER_CELL)
         conditioned = condition(grid)
         self.fields, self.agent_class = Fields.of(grid, conditioned), grid.agent_class
         self.link = expit(conditioned.given_both)
@@ -37,7 +38,7 @@ class OverlapLaws:
         self.part = np.where(free.any(axis=1), free.argmax(axis=1), -1)
         self.forced = np.rint((conditioned.plain == np.inf) @ grid.event_sizes).astype(np.int32)
         agents, events = _effective_sizes(grid, self.link * expit(-conditioned.given_both))
-        self.log_margins = MARGIN / agents**2
+        self.log_margins = MARGIN * (4 / agents.clip(4)) ** 2 * np.sqrt(25 / events.clip(25))
         self.memory: tuple[Floats, Floats] | None = None
 
         self.methods: set[str] = set()
@@ -101,7 +102,7 @@ class OverlapLaws:
         """The approximate log chance of each overlap from 0 up, with the margin on its tails."""
         a, b = of_degree[large], of_degree[small]
         law, whole = pair_law(self.fields, a, b), np.full(small + 1, -np.inf)
-        masses = log_masses(law, law.least, 1, 1, np.inf)
+        masses = log_masses(law, law.least, law.least, 1, np.inf)
         masses -= np.logaddexp.reduce(masses)
         margin = self.log_margins[[a, b]].max() * (1 - np.exp(masses - masses.max()))
         whole[law.least : law.most + 1] = masses + margin
@@ -144,4 +145,4 @@ def _effective_sizes(grid: Grid, variance: Floats) -> tuple[Floats, Floats]:
         crowding = grid.agent_sizes @ variance**2 / (grid.agent_sizes @ variance) ** 2
         own = variance @ grid.event_sizes
         agents = own / (variance @ (grid.event_sizes * np.nan_to_num(crowding)))
-        return np.nan_to_num(agents, nan=1.0), own**2 / (variance**2 @ grid.event_sizes)
+        return np.nan_to_num(agents), np.nan_to_num(own**2 / (variance**2 @ grid.event_sizes))

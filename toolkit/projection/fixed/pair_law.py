@@ -23,6 +23,7 @@ _LARGEST_LOG_ODDS = 150.0
 _GOSPER = 1 / 12  # keeps Stirling's formula within 3% down to a count of 0
 _SETTLED = 1e-3
 _RIDGE = 1e-12
+_POOLED = 1.15  # events whose odds are within this factor share their mean chances
 
 
 class Fields(NamedTuple):
@@ -61,7 +62,7 @@ class Fields(NamedTuple):
 
 
 class PairLaw(NamedTuple):
-    """`events` has a row for each class of free events: the chances of 0, 1 and 2, and its size.
+    """`events` has a row for each pool of like events: the weights of 0, 1 and 2, and its size.
 
     A single link is the first agent's with odds `lean`. Overlaps run from `least` to `most`.
     """
@@ -78,8 +79,8 @@ class PairLaw(NamedTuple):
 def pair_law(fields: Fields, a: int, b: int) -> PairLaw:
     """The law of two classes that are free in the same events, forced links aside."""
     odds, chance, one, two, spare, sizes, degrees = fields
-    events, used, lean = np.empty((len(sizes), 4)), 0, 1.0
-    n_events = never_both = never_neither = 0.0
+    events, used, lean = np.zeros((len(sizes), 4)), 0, 1.0
+    n_events = never_both = never_neither = pool_end = 0.0
     for e in range(len(sizes)):
         if odds[a, e] == 0:
             continue
@@ -94,13 +95,17 @@ def pair_law(fields: Fields, a: int, b: int) -> PairLaw:
         none = max(none, _LEAST_WEIGHT) * (spare[0, e] > 1)
         single = max(single, _LEAST_WEIGHT) * (odds[a, e] + odds[b, e])
         both = max(both, _LEAST_WEIGHT) * (spare[1, e] > 1) * odds[a, e] * odds[b, e]
-        scale = 1 / (none + single + both)
-        events[used, 0], events[used, 1] = none * scale, single * scale
-        events[used, 2], events[used, 3] = both * scale, sizes[e]
+        if odds[a, e] > pool_end or none * both == 0:  # classes come in rising order
+            used, pool_end = used + 1, _POOLED * odds[a, e] * (none * both > 0)
+        scale = sizes[e] / (none + single + both)
+        events[used - 1, 0] += none * scale
+        events[used - 1, 1] += single * scale
+        events[used - 1, 2] += both * scale
+        events[used - 1, 3] += sizes[e]
         n_events += sizes[e]
         never_both += sizes[e] * (both == 0)
         never_neither += sizes[e] * (none == 0)
-        used, lean = used + 1, odds[a, e] / odds[b, e]
+        lean = odds[a, e] / odds[b, e]
     links = degrees[a] + degrees[b]
     least = max(0.0, links - n_events)
     most = min(degrees[a], degrees[b], n_events - never_both, links - never_neither)
@@ -121,12 +126,12 @@ def rough_moments(law: PairLaw) -> tuple[float, float]:
 
 
 @kernel
-def log_masses(law: PairLaw, start: int, direction: int, stride: int, depth: float) -> Floats:
-    """From an overlap outwards, until the log mass has fallen by `depth` or the range ends.
+def log_masses(law: PairLaw, start: int, middle: int, stride: int, depth: float) -> Floats:
+    """From an overlap away from `middle`, until the log mass falls by `depth` or the range ends.
 
     Far from that end, masses are solved every `stride` overlaps, with parabolas between them.
     """
-    last = law.most - start if direction > 0 else start - law.least
+    direction, last = (1, law.most - start) if start >= middle else (-1, start - law.least)
     out, state = np.empty(last + 1), np.zeros(7)
     state[2], state[3], state[4], state[5], state[6] = _tilted(law.events, 1.0, 1.0)
     out[0] = peak = _log_mass(law, start, state)

@@ -85,14 +85,13 @@ def _outward_tail(law: PairLaw, count: int, moments: Floats, remembered: Floats)
     reach = int(_CENTRE * deviation)
     log_odds = math.nan if law.least <= count <= law.most else -math.inf
     if abs(count - middle) <= reach or math.isnan(moments[LOG_TOTAL] + moments[MEAN]):
-        above = log_masses(law, middle, 1, stride, 2 * _DEPTH)
+        above = log_masses(law, middle, middle, stride, 2 * _DEPTH)
         below = above[:0]
         if middle > law.least:
-            below = log_masses(law, middle - 1, -1, stride, 2 * _DEPTH)
-        top = max(above.max(), below.max() if len(below) else -math.inf)
-        ups, downs = _outward_sums(above, top), _outward_sums(below, top)
+            below = log_masses(law, middle - 1, middle, stride, 2 * _DEPTH)
+        ups, downs = _outward_sums(above, above[0]), _outward_sums(below, above[0])
         total = ups[0] + (downs[0] if len(downs) else 0.0)
-        moments[LOG_TOTAL] = top + math.log(total)
+        moments[LOG_TOTAL] = above[0] + math.log(total)
         moments[MEAN] = middle + (ups[1:].sum() - downs.sum()) / total
         for overlap in range(middle - min(reach, len(downs)), middle + min(reach + 1, len(ups))):
             tail = ups[overlap - middle] if overlap >= middle else downs[middle - 1 - overlap]
@@ -102,9 +101,9 @@ def _outward_tail(law: PairLaw, count: int, moments: Floats, remembered: Floats)
                 if 0 <= overlap - offset < len(remembered):
                     remembered[overlap - offset] = found
     if math.isnan(log_odds):
-        masses = log_masses(law, count, 1 if count >= middle else -1, stride, _DEPTH)
-        top = masses.max()
-        log_tail = min(top + math.log(_outward_sums(masses, top)[0]) - moments[LOG_TOTAL], 0.0)
+        masses = log_masses(law, count, middle, stride, _DEPTH)
+        log_sum = masses[0] + math.log(_outward_sums(masses, masses[0])[0])
+        log_tail = min(log_sum - moments[LOG_TOTAL], 0.0)
         log_odds = log_tail - math.log1p(-math.exp(log_tail))
     if 0 <= count - offset < len(remembered):
         remembered[count - offset] = log_odds
