@@ -1,17 +1,19 @@
 """How right and how fast the null "fixed-degrees" is: python benchmarks/fixed_degrees.py [PART]...
 
-The parts are sampled, exact, small, noise, spacing and speed. Errors are computed minus true
+The parts are sampled, exact, small, deep, noise, spacing and speed. Errors are computed minus true
 log10 p, so a positive one is on the safe side.
 """
 
 import copy
 import sys
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from common import baseline_seconds, best_time, print_row, workloads
-from fixed_inputs import binary_matrices, header, plain, pollinators, sized
+from fixed_inputs import awkward_matrices, binary_matrices, header, plain, pollinators, sized
+from fixed_tilted import steered_tails
 
 import bilink
 from bilink.projection.fixed.counting import count_overlaps
@@ -22,6 +24,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from fixed_checks import listed_tails, tails_with_two_at_each_event, two_at_each_event
 
 NULL = "fixed-degrees"
+SIDES = False, True  # is it the lower tail?
 
 
 def tails(data, null=NULL, **options):
@@ -30,6 +33,12 @@ def tails(data, null=NULL, **options):
 
 def span(errors):
     return f"{min(errors):+.3f} to {max(errors):+.3f}" if len(errors) else ""
+
+
+def spans(ours, truth, edges):
+    """The range of the errors in each band of true log10 p."""
+    bands = ((truth <= high) & (truth > low) for high, low in pairwise(edges))
+    return [span(ours[band] - truth[band]) for band in bands]
 
 
 def all_matrices():
@@ -57,7 +66,7 @@ def sampled():
 def both_tails(laws, first, second, size):
     """The log10 tails at every overlap, for two classes of agents."""
     arguments = np.array([[first] * size, [second] * size, range(size)], np.int32)
-    return np.array([laws.tails(*arguments, lower, 0.0)[1] for lower in (False, True)])
+    return np.array([laws.tails(*arguments, side, 0.0)[1] for side in SIDES])
 
 
 def exact():
@@ -76,11 +85,7 @@ def exact():
         truth = tails_with_two_at_each_event(degrees)
         laws = OverlapLaws(plain(two_at_each_event(degrees, min(degrees[:2]) // 2)), 0)
         ours = both_tails(laws, *laws.agent_class[:2], truth.shape[1])
-        bands = [
-            (truth <= high) & (truth > low)
-            for high, low in ((-1, -4), (-4, -10), (-10, -30), (-30, -np.inf))
-        ]
-        errors = (span(ours[band] - truth[band]) for band in bands)
+        errors = spans(ours, truth, (-1, -4, -10, -30, -np.inf))
         print_row(name, *laws.methods, *errors, f"{truth[np.isfinite(truth)].min():.0f}")
 
     rng = np.random.default_rng(0)
@@ -103,7 +108,7 @@ def uneven(rng, n_agents, n_events):
 def small():
     """Random matrices just past what is counted by default, against a longer count."""
     rng, errors = np.random.default_rng(1), {}
-    for _ in range(600):
+    for _ in range(200):
         n_agents = int(np.exp(rng.uniform(np.log(5), np.log(40))))
         matrix = uneven(rng, n_agents, int(rng.uniform(100, 400) / n_agents) + 1)
         laws, degrees = OverlapLaws(plain(matrix), 0), matrix.sum(axis=1)
@@ -126,14 +131,36 @@ def small():
         print_row(method, len(found), f"{len(flat):,}", span(flat), *middle)
 
 
-def noise():
-    """Signed projections of matrices that were drawn from the null itself."""
-    header("degrees of; runs; runs with a link, Bonferroni at 0.05; tests with p under 0.001")
-    for name, data in binary_matrices().items():
-        model, runs = bilink.fit(data, NULL), 1000 if data.n_links < 1000 else 200
-        log10_p = np.array([tails(model.sample(seed)).ravel() for seed in range(runs)])
-        linked = log10_p.min(axis=1) <= np.log10(0.05 / log10_p.shape[1])
-        print_row(name, f"{runs:,}", f"{linked.mean():.1%}", f"{np.mean(log10_p <= -3):.5f}")
+def deep(trades=200_000):
+    """Both tails of three pairs: the two busiest, two of middling degree, and one of each."""
+    header("matrix; p 0.1 to 1e-4; to 1e-8; to 1e-12")
+    for name, data in (binary_matrices() | awkward_matrices()).items():
+        laws, found = OverlapLaws(data, 0), []
+        cells = bilink.fit(data, NULL).samples(1)[0].astype(int)
+        degrees, free = cells.sum(axis=1), np.flatnonzero(laws.part[laws.agent_class] >= 0)
+        ranked, half = free[np.argsort(-degrees[free], kind="stable")], len(free) // 2
+        for pair in ranked[[[0, 1], [half, half + 1], [0, half]]]:
+            ours = both_tails(laws, *laws.agent_class[pair], degrees[pair].min() + 1)
+            depth = -ours.min(axis=0)
+            log_weights = np.where(depth < 17, depth * np.log(10), -np.inf)
+            found.append([ours, steered_tails(cells, *pair, log_weights, trades)])
+        errors = spans(*np.concatenate(found, axis=2), (-1, -4, -8, -12))
+        print_row(sized(name, data), *errors)
+
+
+def noise(runs=1000):
+    """Signed tests of matrices that were drawn from the null itself, and so share its laws."""
+    header("degrees of; runs with a link, Bonferroni at 0.05; tests with p under 0.001")
+    for name, data in (binary_matrices() | awkward_matrices()).items():
+        laws, n_linked, n_small = OverlapLaws(data, 0), 0, 0
+        ends = laws.agent_class[np.array(np.triu_indices(data.shape[0], 1))].astype(np.int32)
+        n_tests = ends.size
+        for block in overlap_blocks(curveball(data), runs, np.random.default_rng(0)):
+            for overlaps in block:
+                log10_p = np.array([laws.tails(*ends, overlaps, side, 0.0)[1] for side in SIDES])
+                n_linked += log10_p.min() <= np.log10(0.05 / n_tests)
+                n_small += np.sum(log10_p <= -3)
+        print_row(sized(name, data), f"{n_linked / runs:.1%}", f"{n_small / runs / n_tests:.3%}")
 
 
 def worst_memory(chain, draws=2000):
@@ -181,6 +208,6 @@ def speed():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (sampled, exact, small, noise, spacing, speed)}
+    parts = {part.__name__: part for part in (sampled, exact, small, deep, noise, spacing, speed)}
     for part in sys.argv[1:] or parts:
         parts[part]()
