@@ -1,5 +1,6 @@
 """Camps against the exact optimum, and against planted ones."""
 
+from collections import Counter
 from itertools import combinations
 
 import numpy as np
@@ -79,3 +80,30 @@ def test_a_pair_that_is_linked_both_ways_counts_twice():
     net = network([[0, 1, -1], [1, 0, 1], [-1, 0, 0]], directed=True)
     assert net.camps().membership.tolist() == [0, 0, 1] and net.camps().frustration == 1 / 5
     assert net.nodes[["out_degree", "in_degree"]].to_numpy().tolist() == [[2, 2], [2, 1], [1, 2]]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_groups_are_placed_as_a_direct_count_would(seed):
+    net = network(random_signs(seed, 40, density=0.03))
+    camps, rng = net.camps(), np.random.default_rng(seed)
+    camp, group = camps.membership, dict(enumerate(rng.choice([*"ABCDEF", None], 40)))
+    ends = [(camp[a], camp[b]) for a, b, sign in net.edges.iloc[:, :3].to_numpy() if sign < 0]
+    assert set(camps.opposed) == {one for two in ends if two[0] != two[1] for one in two}
+    places = camps.place(group, fewest=2)
+    assert places["members"].to_dict() == Counter(filter(None, group.values()))
+    for name, row in places.iterrows():
+        sides = Counter(c for at, c in camp.dropna().items() if group[at] == name)
+        sides = Counter({c: n for c, n in sides.items() if c in camps.opposed})
+        assert [row[f"in_camp_{c}"] for c in camps.opposed] == [sides[c] for c in camps.opposed]
+        if sides.total() < 2:
+            assert row["verdict"] == "too few"
+        elif 3 * max(sides.values()) >= 2 * sides.total():
+            assert (row["verdict"], row["camp"]) == ("placed", max(sides, key=sides.get))
+        else:
+            assert row["verdict"] == "split"
+    assert places["camp"].notna().equals(places["verdict"] == "placed")
+
+
+def test_with_no_opposed_camps_no_group_is_placed():
+    places = network(np.ones((4, 4), int)).camps().place(dict.fromkeys(range(4), "A"))
+    assert places[["members", "sided", "verdict"]].to_numpy().tolist() == [[4, 0, "too few"]]

@@ -95,3 +95,14 @@ def test_link_changes_match_sets_of_links(directed):
     assert changes["in_both_runs"].tolist() == (~in_one).tolist()
     assert changes.equals(bilink.link_changes(now, then.edges.astype(str), then.agents))
     assert now.compare(then).jaccard == len(old & new) / len(old | new)
+
+
+def test_the_main_group_is_the_one_with_most_links():
+    groups = {"Ann": "AAAB", "Bo": "AABB", "Cy": "---A", "Di": "B..A", "Ed": "C..."}
+    rows = [(who, at, g) for who, gs in groups.items() for at, g in enumerate(gs) if g != "."]
+    table = pd.DataFrame(rows, columns=["who", "vote", "party"])
+    data = bilink.Source(table, agent="who", event="vote", party="party").load()
+    found = bilink.main_group(data)
+    assert found.name == "main_party"
+    assert found.dropna().to_dict() == {"Ann": "A", "Bo": "B", "Di": "A", "Ed": "C"}
+    assert bilink.main_group(data.take(events=[1, 2])).dropna().to_dict() == {"Ann": "A", "Bo": "B"}

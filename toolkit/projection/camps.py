@@ -11,6 +11,7 @@ from scipy import sparse
 
 from bilink._checks import check_count, check_seed
 from bilink._compile import kernel
+from bilink.data.attributes import align
 from bilink.projection.structure import by_size
 
 Integers = NDArray[np.int64]
@@ -32,18 +33,21 @@ class Camps:
         The negative links inside a camp, and the positive links between two.
     n_links : int
         All links of the network.
+    opposed : tuple of int
+        The camps that have a negative link to another. The rest only keep to themselves.
     simulated : bool
         Whether the data are simulated.
 
     Examples
     --------
-    >>> Camps(pd.Series([0, 0, 1]), frustrated=1, n_links=4, simulated=False).frustration
+    >>> Camps(pd.Series([0, 0, 1]), 1, n_links=4, opposed=(0, 1), simulated=False).frustration
     0.25
     """
 
     membership: "pd.Series[Any]"
     frustrated: int
     n_links: int
+    opposed: tuple[int, ...]
     simulated: bool
 
     @property
@@ -55,6 +59,48 @@ class Camps:
     def sizes(self) -> "pd.Series[int]":
         """The number of agents in each camp."""
         return self.membership.value_counts().sort_index().astype(np.int64).rename("size")
+
+    def place(self, groups: Any, *, fewest: int = 3, share: float = 2 / 3) -> pd.DataFrame:
+        """Say which of the opposed camps each group, such as a party, belongs to.
+
+        Parameters
+        ----------
+        groups : Series or dict
+            Each agent's group. Agents with none are left out.
+        fewest : int
+            A group with fewer members in the `opposed` camps is not judged.
+        share : float
+            The share of those members, above a half, that one camp must hold.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for every `group`, the largest first: its `members`, those who are `sided` (in an
+            opposed camp), the `verdict` ("placed", "split" or "too few"), its `camp` if it is
+            placed, and its members in each opposed camp, as `in_camp_0` and so on.
+
+        Examples
+        --------
+        >>> camps = Camps(pd.Series([0, 0, 0, 0, 0, 1, 1, 1]), 0, 28, (0, 1), simulated=False)
+        >>> camps.place(dict(enumerate("AAABBBBC")))["verdict"].to_dict()
+        {'B': 'split', 'A': 'placed', 'C': 'too few'}
+        """
+        check_count("fewest", fewest)
+        if not 0.5 < share <= 1:
+            raise ValueError(f"share must be above 0.5, and at most 1; got {share!r}.")
+        group, labels = pd.factorize(align(groups, self.membership.index, "agent").iloc[:, 0])
+        camp = pd.Index(self.opposed).get_indexer(self.membership.fillna(-1))
+        counts = np.zeros((len(labels) + 1, len(self.opposed) + 1), np.int64)
+        np.add.at(counts, (group, camp), 1)  # -1, for none, is the last row or column
+        members, counts = counts[:-1].sum(axis=1), counts[:-1, :-1]
+        sided, most = counts.sum(axis=1), counts.max(axis=1, initial=0)
+        placed = (sided >= fewest) & (most >= share * sided - 1e-9)
+        verdict = np.where(placed, "placed", np.where(sided >= fewest, "split", "too few"))
+        own = pd.Series((counts == most[:, None]) @ np.array(self.opposed, np.int64), dtype="Int64")
+        columns = {"members": members, "sided": sided, "verdict": verdict, "camp": own[placed]}
+        columns |= {f"in_camp_{number}": counts[:, at] for at, number in enumerate(self.opposed)}
+        table = pd.DataFrame(columns, range(len(labels))).set_axis(labels.rename("group"))
+        return table.sort_values("members", ascending=False, kind="stable")
 
     def __repr__(self) -> str:
         sizes = [f"{size:,}" for size in self.sizes]

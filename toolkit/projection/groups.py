@@ -11,7 +11,9 @@ from scipy import sparse
 
 from bilink._checks import check_memory
 from bilink.data.attributes import align
+from bilink.data.bipartite import Bipartite, check_data
 from bilink.data.labels import find_column
+from bilink.data.spells import agent_groups
 from bilink.projection.mixture import overlap_pvalue
 from bilink.projection.tiles import Positions
 
@@ -49,6 +51,41 @@ def _links(net: Network, codes: Positions, n_groups: int) -> dict[str, sparse.cs
 
 def _pairs_among(net: Network, sizes: Any) -> Any:
     return sizes * (sizes - 1) // (1 if net.directed else 2)
+
+
+def main_group(data: Bipartite, by: Any = "party") -> pd.Series[Any]:
+    """Give the group in which each agent had most of its links, such as a member's main party.
+
+    An attribute that changes over time shows an agent's last value, although its ties may all
+    date from before a late change.
+
+    Parameters
+    ----------
+    data : Bipartite
+        The links to count.
+    by : str or DataFrame
+        An attribute of the agents, or a table of spells.
+
+    Returns
+    -------
+    pandas.Series
+        By agent, named as in "main_party". It is missing if most links were made in no group. A
+        tie goes to the group of the agent's latest link.
+
+    Examples
+    --------
+    >>> data = Bipartite.from_matrix([[1, 1, 1]])
+    >>> spells = pd.DataFrame({"agent": 0, "group": ["A", "B"], "first": [0, 2], "last": [1, 2]})
+    >>> main_group(data.with_spells(spells)).tolist()
+    ['A']
+    """
+    check_data(data)
+    spells, (agent, event) = agent_groups(data, by), data.matrix.tocoo().coords
+    links = {"agent": agent, "group": spells.at(agent, event), "tick": spells.ticks[event]}
+    stays = pd.DataFrame(links).groupby(["agent", "group"])["tick"].agg(["size", "max"])
+    longest = stays.sort_values(["size", "max"]).reset_index().groupby("agent")["group"].last()
+    labels = pd.Series(spells.groups).reindex(longest.reindex(range(data.shape[0]), fill_value=-1))
+    return labels.set_axis(data.agents).rename(f"main_{by if isinstance(by, str) else 'group'}")
 
 
 def group_links(net: Network, by: Grouping, *, pooled: bool = False) -> pd.DataFrame:

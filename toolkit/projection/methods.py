@@ -43,8 +43,8 @@ def methods_paragraph(family: Family, alpha: float, correction: str, outcome: st
             f"Each pair was tested for {_alternatives(family)}, using {null.method}.",
             f"This null assumes that {assumption(family)}.",
             *null.sentences(family.data, family.settings),
-            f"Of {family.n_tests:,} tests, we kept those significant at alpha = {alpha:g} with "
-            f"{CORRECTIONS[correction]}, which gave {outcome}.",
+            f"Of {family.n_tests:,} test{'s' * (family.n_tests != 1)}, we kept those significant "
+            f"at alpha = {alpha:g} with {CORRECTIONS[correction]}, which gave {outcome}.",
         ]
     )
     cited = [reference for reference in null.citations if reference.split(",")[0] in paragraph]

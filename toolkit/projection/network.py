@@ -163,10 +163,12 @@ class Network:
         Camps: 2 of 3, 3 agents; frustration 0.000 (0 of 15 links)
         """
         camps = find_camps(self._signs, most, seed)
-        together = camps[self._ends[0]] == camps[self._ends[1]]
-        frustrated = np.count_nonzero(together != (self._edges["sign"] > 0))
+        ends, positive = camps[np.array(self._ends)], self._edges["sign"].to_numpy() > 0
+        together = ends[0] == ends[1]
+        frustrated = int(np.count_nonzero(together != positive))
+        opposed = tuple(np.unique(ends[:, ~together & ~positive]).tolist())
         membership = pd.Series(camps, self.agents, "Int64", "camp").mask(camps < 0)
-        return Camps(membership, int(frustrated), len(together), self.simulated)
+        return Camps(membership, frustrated, len(together), opposed, self.simulated)
 
     def balance(self) -> Balance:
         """Count the triangles by their signs.

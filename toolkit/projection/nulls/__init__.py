@@ -29,7 +29,22 @@ _RCA, _BINARY = Use("rca", True, "data.rca()"), Use("binary", True, "data.binary
 
 
 def advised_null(data: Bipartite) -> str:
-    """The null to start from: that for votes if taking part is the rule, or else the other."""
+    """The null to start from: that for votes if taking part is the rule, or else the other.
+
+    Parameters
+    ----------
+    data : Bipartite
+
+    Returns
+    -------
+    str
+        "peers-present" or "peers".
+
+    Examples
+    --------
+    >>> advised_null(Bipartite.from_matrix([["yes", "no"], ["yes", "yes"]]))
+    'peers-present'
+    """
     return "peers-present" if presence_is_the_rule(data) else "peers"
 
 
