@@ -104,6 +104,20 @@ class Report:
         if text:
             _write(f"<p>{escape(text)}</p>", text)
 
+    def notes(self, title: str, notes: Collection[str]) -> None:
+        """Show a list, if it has any item.
+
+        Parameters
+        ----------
+        title : str
+        notes : list of str
+            Such as `data.notes`.
+        """
+        if notes:
+            items = "".join(f"<li>{escape(note)}</li>" for note in notes)
+            html = f'<div class="notes">{escape(title)}<ul>{items}</ul></div>'
+            _write(html, "\n- ".join([title, *notes]))
+
     def find(self, finding: Finding | None, lead: bool = True) -> None:
         """Show a finding: its conclusion in bold, and then the evidence.
 
@@ -119,7 +133,7 @@ class Report:
             if lead:
                 self._findings[topic] = conclusion
             html = f'<p class="finding"><strong>{escape(conclusion)}</strong> {escape(detail)}</p>'
-            _write(html, f"{conclusion} {detail}")
+            _write(html, f"{conclusion} {detail}".strip())
 
     def findings(self) -> None:
         """List the conclusions so far."""
@@ -134,10 +148,14 @@ class Report:
         Parameters
         ----------
         *paragraphs : str
-            Such as `net.methods()`. Empty ones are left out.
+            Such as `net.methods()`. Empty ones are left out. What follows a blank line in one is
+            its references, which go to the end.
         """
-        self._about["methods"] = "\n\n".join(filter(None, paragraphs))
-        for paragraph in self._about["methods"].split("\n\n"):
+        parts = [paragraph.split("\n\n") for paragraph in paragraphs if paragraph]
+        references = sorted({reference for part in parts for reference in part[1:]})
+        shown = [part[0] for part in parts] + references
+        self._about["methods"] = "\n\n".join(shown)
+        for paragraph in shown:
             self.say(paragraph)
 
     def figure(self, figure: object, caption: str) -> None:

@@ -70,13 +70,15 @@ class Page(HTMLParser):
 
 
 _SLIPS = (
-    r"\b(?:nan|NaN|NA>|None|inf|Warning|Traceback)\b|(?<![\d.,])(?:0 [a-z]+|1 [a-z]+(?<![si])s)\b"
+    r"\b(?:nan|NaN|NA>|None|inf|Warning|Traceback)\b|"
+    r"(?<![\d.,])(?<!camp )(?:0 [a-z]+|1 [a-z]+(?<![si])s)\b"
 )
 
 
 def assert_reads_cleanly(text):
     """No missing value, no count of zero and no plural of one shows in a sentence."""
-    assert not re.findall(_SLIPS, text), text
+    slips = [text[max(m.start() - 40, 0) : m.end() + 20] for m in re.finditer(_SLIPS, text)]
+    assert not slips, slips
 
 
 def read_report(name, **parameters):

@@ -15,6 +15,7 @@ from bilink.notebooks.reports.wording import count, join, p_value, percent, some
 from bilink.widgets.views._graph import MOST_EDGES, MOST_NODES
 
 LEVEL = 0.05  # of the tests that have no parameter for it
+READING = "In reading the data:"
 LOG_P = "log\u2081\u2080 p"
 _NULL_NAMES = {
     "hypergeometric-binomial": "mixture",
@@ -34,7 +35,8 @@ def type_shares(data: Bipartite) -> str:
 def agent_names(attributes: pd.DataFrame, labels: Any) -> Any:
     """Agents as a reader knows them: by their `name` and `party`, if they have them."""
     names, (codes, agents) = known_names(attributes), pd.factorize(pd.Index(labels))
-    party = attributes["party"].dropna().to_dict() if "party" in attributes else {}
+    column = "main_party" if "main_party" in attributes else "party"
+    party = attributes[column].dropna().to_dict() if column in attributes else {}
     shown = [f"{names.get(at, at)}{f' ({party[at]})' if at in party else ''}" for at in agents]
     return np.array(shown, object)[codes]
 
@@ -97,7 +99,8 @@ def links_table(net: Network, caption: str = "The links") -> Table:
         caption += "the same choice for a positive link, and opposed choices for a negative one."
     else:
         caption += "the events at which the two coincide."
-    caption += " The effect is the gap between them, as a share of the shared events."
+    caption += " The effect is the gap between them, over the shared events (or over the expected "
+    caption += "ones, if those are more)."
     untyped = edges["shared"].equals(edges["observed"]) and "opposing" not in net.options
     hidden = ["sign"] * (not net.signed) + ["shared events"] * untyped
     return Table(pd.DataFrame(columns).drop(columns=hidden), caption, most=8)
@@ -129,32 +132,28 @@ def mostly_linked(net: Network) -> bool:
     return bool(net.nodes["degree"].median() > 0)
 
 
-def network_caption(net: Network, color: str | None) -> str:
+def network_caption(net: Network, color: str | None, name: str = "The network") -> str:
     lines = "Solid blue lines are positive links and dashed orange lines negative ones. "
     return (
-        f"The network, coloured by {color or 'community'}. {lines * any(net.edges['sign'] < 0)}"
+        f"{name}, coloured by {(color or 'community').replace('_', ' ')}. "
+        f"{lines * any(net.edges['sign'] < 0)}"
         "Click or tap a node or a link to inspect it, and move the slider to keep only the most "
         "significant links."
     )
 
 
 def on_placebo(placebo: Placebo, net: Network) -> Finding:
-    links, n_links = placebo.links, placebo.real
-    runs, test = count(len(links), "placebo"), null_name(net)
-    topic = f"placebo of {net.null}"
-    if not links.any():
-        return Finding(
-            topic,
-            f"The {test} finds no link in {runs}, against {n_links:,} in the data.",
-            placebo.how,
-        )
-    detail = placebo.how + f" The most in one placebo is {links.max():,}." * (len(links) > 1)
-    if links.mean() > LEVEL * n_links:
+    links, several = placebo.links, len(placebo.links) > 1
+    found = count(links.mean(), "link") + " on average" * several if links.any() else "no link"
+    runs = count(len(links), "placebo") if several else "a placebo"
+    detail = placebo.how + f" The most in one placebo is {links.max():,}." * (
+        several and any(links)
+    )
+    if links.mean() > LEVEL * placebo.real:
         detail += " With so many where no tie lasts, do not take its links for lasting ties."
     return Finding(
-        topic,
-        f"The {test} finds {count(links.mean(), 'link')}{' on average' * (len(links) > 1)} in {runs}, "
-        f"against {some(n_links)} in the data.",
+        f"placebo of {net.null}",
+        f"The {null_name(net)} finds {found} in {runs}, against {some(placebo.real)} in the data.",
         detail,
     )
 
@@ -162,27 +161,34 @@ def on_placebo(placebo: Placebo, net: Network) -> Finding:
 def on_camps(camps: Camps, net: Network, agents: str) -> Finding | None:
     if not camps.n_links:
         return None
-    if not any(net.edges["sign"] < 0):
+    n_negative = int((net.edges["sign"] < 0).sum())
+    if not n_negative:
+        return Finding("camps", f"No two {agents} are shown to be opposed, so no camps are found.")
+    if not camps.opposed:
         return Finding(
             "camps",
-            f"No two {agents} are shown to be opposed, so there are no rival camps.",
+            f"The {agents} do not split into opposed camps.",
+            f"The best split found leaves {count(n_negative, 'negative link')} inside a group.",
         )
-    sizes = camps.sizes
-    split = count(len(sizes), "camp")
-    if len(sizes) > 1:
-        split += (
-            f" of {join(map(number, sizes))}"
-            if len(sizes) <= 5
-            else f", the largest of {sizes[0]:,}"
-        )
-    against = (
-        f"{percent(camps.frustration)} of the links go" if camps.frustrated else "no link goes"
+    sizes, others = camps.sizes[list(camps.opposed)], camps.sizes.drop(list(camps.opposed))
+    of = (
+        f" of {join(map(number, sizes))}"
+        if len(sizes) <= 5
+        else f", the largest of {sizes.max():,}"
     )
+    against = "no link goes"
+    detail = f"The split rests on {count(n_negative, 'negative link')}."
+    if camps.frustrated:
+        against = f"{percent(camps.frustration)} of the links go"
+        detail += f" Of all {camps.n_links:,} links, it frustrates {camps.frustrated:,}."
+    if len(others):
+        detail += f" Another {others.sum():,} {agents}, in {count(len(others), 'group')}, have "
+        detail += "allies but are opposed to no camp."
     return Finding(
         "camps",
-        f"The {sizes.sum():,} linked {agents} form {split}, and {against} against this.",
-        f"The frustrated links are {camps.frustrated:,} of {camps.n_links:,}."
-        * bool(camps.frustrated),
+        f"The links set {sizes.sum():,} {agents} in {len(sizes):,} opposed camps{of}, and "
+        f"{against} against this split.",
+        detail,
     )
 
 
@@ -201,6 +207,17 @@ def on_balance(baseline: BalanceBaseline, network: str = "network") -> Finding |
         + "With the same signs dealt to the same links at random, "
         f"{percent(baseline.expected, baseline.triangles)} would be, on average.",
     )
+
+
+def placebo_methods(net: Network, runs: int, seed: int) -> str:
+    said = f"We repeated the test on {count(runs, 'placebo')} (seed {seed}), in which each block's "
+    said += "records were dealt out anew among those active in it."
+    return said if runs and len(net.edges) else ""
+
+
+def camps_methods(camps: Camps, seed: int) -> str:
+    said = "Camps are the split with the fewest frustrated links that simulated annealing found "
+    return f"{said}(seed {seed})." if camps.opposed else ""
 
 
 def reference_table(compared: Mapping[float, Comparison]) -> pd.DataFrame:
@@ -255,12 +272,12 @@ def on_parts(table: pd.DataFrame, agents: str, by: str | None, alpha: float) -> 
     if "leans_to" not in table:
         return Finding(of, f"{conclusion}.")
     leaning = table[table["p_adjusted"] <= alpha].sort_values("p_adjusted", kind="stable")
+    which = "each" if len(leaning) == len(table) else f"{some(len(leaning))} of them"
     if len(table) == 1:
-        which = "it leans" if len(leaning) else "it does not lean"
+        conclusion += f", where {'one' if len(leaning) else 'no'} {by} is"
     else:
-        which = f"{some(len(leaning))} {'lean' if len(leaning) > 1 else 'leans'}"
-        which = "all lean" if len(leaning) == len(table) else which
-    conclusion += f"; {which} to one {by} by more than chance."
+        conclusion += f"; in {which}, one {by} is"
+    conclusion += " significantly over-represented."
     if leaning.empty:
         return Finding(of, conclusion)
     top = leaning.iloc[0]

@@ -5,29 +5,17 @@ import pandas as pd
 
 from bilink import Bipartite, Network
 from bilink._words import number
-from bilink.data.dates import to_times
-from bilink.data.labels import find_column
 from bilink.notebooks.article import Finding, Table
 from bilink.notebooks.cases import common
+from bilink.notebooks.reports.choices import days_active
 from bilink.notebooks.reports.wording import count, percent, period
 
 
-def days_active(data: Bipartite) -> "pd.Series[int]":
-    """On how many days each investor traded, in any security."""
-    links = data.matrix.tocoo()
-    day, days = pd.factorize(data.events if data.times is None else data.times)
-    traded = np.unique(links.row.astype(np.int64) * len(days) + day[links.col])
-    return pd.Series(np.bincount(traded // len(days), minlength=data.shape[0]), data.agents)
-
-
-def has_time_stamps(trades: pd.DataFrame, day: str) -> bool:
-    """Whether trades of one day differ in their time."""
-    times = to_times(trades[find_column(trades, day)].drop_duplicates())
-    return bool(times.dtype.kind == "M" and times.nunique() > times.dt.normalize().nunique())
-
-
-def describe(everyone: Bipartite, data: Bipartite, min_days: int, theta: float) -> str:
+def describe(
+    everyone: Bipartite, data: Bipartite, min_days: int, theta: float, length: str | None
+) -> str:
     n_days = len(set(data.events if data.times is None else data.times))
+    usual = round(days_active(data).median())
     text = f"The data cover {count(everyone.shape[0], 'investor')} on {count(n_days, 'day')}"
     text += period(data.times)
     if n_days != data.shape[1]:
@@ -40,10 +28,12 @@ def describe(everyone: Bipartite, data: Bipartite, min_days: int, theta: float) 
             f"they account for {percent(data.n_links, everyone.n_links)} of all trading states. "
         )
     text += (
-        f"The median investor among them traded on {days_active(data).median():,.0f} days, and "
+        f"The median investor among them traded on {count(usual, 'day')}, and "
         f"with \u03b8 = {theta:g} their states are {common.type_shares(data)}."
     )
-    return " ".join([text, *data.notes]) + " These trades are simulated." * data.simulated
+    if length not in (None, "day"):
+        text += f" Throughout, a \u201cday\u201d stands for the period chosen: {length}."
+    return text + " These trades are simulated." * data.simulated
 
 
 def on_planted(planted: pd.DataFrame, net: Network) -> Finding | None:
@@ -68,12 +58,12 @@ def on_leaders(leaders: Network, window: str) -> Finding:
         )
     top = edges.loc[edges["log10_p"].idxmin()]
     leader, follower = common.agent_names(leaders.nodes, [top["source"], top["target"]])
-    followers, ahead = edges["target"].nunique(), edges["source"].nunique()
-    who = "One investor keeps" if followers == 1 else f"{followers:,} investors keep"
+    followers, ahead = edges["target"].nunique(), edges["source"].unique()
+    who = "One investor often trades" if followers == 1 else f"{followers:,} investors often trade"
+    whom = leader if len(ahead) == 1 else f"one of {len(ahead):,} leaders"
     return Finding(
         "leaders",
-        f"{who} trading within {window} after "
-        f"{'another' if ahead == 1 else f'one of {ahead:,} others'}.",
+        f"{who} within {window} after {whom}.",
         f"In the clearest case, {top['observed']:,} of the {top['shared']:,} orders of {follower} "
         f"came just after one of {leader}, where chance would give {number(top['expected'])}. "
         + tested,

@@ -52,14 +52,14 @@ def describe(by_year: Mapping[Any, Bipartite], nouns: Sequence[str]) -> str:
         f"{number(weights.min())} to {number(weights.max())}; the largest tenth of these hold "
         f"{percent(largest.sum(), weights.sum())} of the total."
     )
-    return " ".join([text, *data.notes]) + " These data are simulated." * data.simulated
+    return text + " These data are simulated." * data.simulated
 
 
 def describe_links(weighted: Bipartite, binary: Bipartite, links: str, threshold: float) -> str:
     if links == "all":
         return "This run does not use that filter: every filled cell is a link."
     return (
-        f"An RCA of at least {threshold:g} keeps {binary.n_links:,} of the "
+        f"A threshold of {threshold:g} for the RCA keeps {binary.n_links:,} of the "
         f"{count(weighted.n_links, 'filled cell')} ({percent(binary.n_links, weighted.n_links)}). "
         "These are the links from here on; they fill "
         f"{percent(binary.n_links, math.prod(binary.shape))} of the matrix."
@@ -96,10 +96,14 @@ def describe_unit(data: Bipartite, model: Model) -> str:
     return text + (f", at which {lost:,} of {data.n_links:,} round to zero." if lost else ".")
 
 
+def _too_few(draws: int) -> bool:
+    return 1 / (1 + draws) > LEVEL / 2
+
+
 def on_nestedness(density: Ensemble, degrees: Ensemble) -> Finding:
     """The test against fixed degrees has two sides, which share the level."""
     draws, nested = len(degrees.values), density.p_value <= LEVEL
-    if 1 / (1 + draws) > LEVEL / 2:
+    if _too_few(draws):
         conclusion = "Too few matrices were drawn to judge nestedness."
     elif degrees.p_value <= LEVEL / 2:
         conclusion = "The matrix is more nested than its degrees alone would make it."
@@ -127,14 +131,16 @@ def motif_table(motifs: pd.DataFrame, nouns: Sequence[str]) -> pd.DataFrame:
     return table.reset_index(drop=True)
 
 
-def on_years(table: pd.DataFrame) -> Finding:
+def on_years(table: pd.DataFrame, draws: int) -> Finding | None:
+    if _too_few(draws):
+        return None
     nodf = table[table["statistic"] == "nodf"]
     above, below = (nodf["period"][nodf[tail] <= LEVEL / 2] for tail in ("p_value", "p_lower"))
     which = [f" ({join(ps)})" * (0 < len(ps) < len(nodf)) for ps in (above, below)]
     return Finding(
         "years",
-        f"Of the {len(nodf):,} periods, nestedness is significantly above what the degrees would "
-        f"give in {some(len(above))}{which[0]}, and below it in {some(len(below))}{which[1]}.",
+        f"Nestedness is significantly above what the degrees would give in {some(len(above))} of "
+        f"the {len(nodf):,} periods{which[0]}, and below it in {some(len(below))}{which[1]}.",
         f"Each period is tested alone, with two sides at the {percent(LEVEL)} level, so about one "
         "in twenty would differ by chance.",
     )

@@ -1,20 +1,18 @@
 """The words of the `politics` report."""
 
+import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bilink import Bipartite, Camps, EventStudy, Network, SwitchingStudy, WatchBacktest
+from bilink import Bipartite, EventStudy, Network, SwitchingStudy, WatchBacktest
 from bilink.notebooks.article import Finding, Table
 from bilink.notebooks.cases import common
-from bilink.notebooks.parameters import Date, Files, Names, Text, as_names
+from bilink.notebooks.parameters import Files, Text
 from bilink.notebooks.reports.inputs import data_name
 from bilink.notebooks.reports.wording import count, join, percent, period, some, spoken
 
-FEWEST_TO_PLACE = 3  # linked members of a party, two thirds of whom must be in one camp
-SITTINGS_PER_PERIOD = 15
-_NO_PARTY = {"seimas": "MG", "voteview": "Independent"}
 _CREDITS = {
     "seimas": "The votes are published by the Office of the Seimas (www.lrs.lt, CC BY 4.0) and "
     "were compiled in github.com/bliausmas/seimas.",
@@ -30,145 +28,123 @@ def name(chamber: str, file: Files, where: Text) -> str:
     return "Voteview, " * (chamber == "voteview") + data_name(file, "Simulated parliament", where)
 
 
-def no_party(chamber: str, unaffiliated: Names, votes: Bipartite) -> list[str]:
-    """The labels that mean no party: those given, or else the one that this source uses."""
-    if unaffiliated is not None:
-        return as_names(unaffiliated)
-    return [
-        party
-        for party in votes.spells("party")["group"].unique()
-        if party == _NO_PARTY.get(chamber)
-    ]
-
-
 def describe(chamber: str, votes: Bipartite, data: Bipartite, min_voters: int) -> str:
-    n_members, n_calls = data.shape
+    (n_members, n_calls), usual = data.shape, np.median(np.diff(data.matrix.indptr))
     said = [
         f"The data hold {count(data.n_links, 'ballot')} that {count(n_members, 'member')} cast in "
         f"{count(n_calls, 'roll call')}{period(data.times)}: {common.type_shares(data)}. The "
-        f"median member voted in {percent(np.median(np.diff(data.matrix.indptr)), n_calls)} of them.",
-        *data.notes,
+        f"median member voted in {percent(usual, n_calls)} of the roll calls.",
     ]
     if dropped := votes.shape[1] - n_calls:
-        said += [f"We left out {count(dropped, 'roll call')} with fewer than {min_voters} ballots."]
+        few = count(min_voters, "ballot")
+        said += [f"We left out {count(dropped, 'roll call')} with fewer than {few}."]
     return " ".join([*said, _CREDITS.get(chamber, "")]).strip()
 
 
-def on_parties(pooled: pd.DataFrame, no_party: list[str]) -> Finding:
+def describe_parties(net: Network, parties: "pd.Series[Any]", no_party: list[str]) -> str:
+    said = f"Members labelled {join(no_party)} have no party."
+    if not no_party:
+        said = "Every label counts as a party; the parameter unaffiliated names any that mean none."
+    if lacking := int(parties.isna().sum()):
+        said += f" The counts by party leave out {count(lacking, 'member')} with none."
+    pairs = math.comb(len(net.agents), 2)
+    if untested := pairs - net.n_tests // (1 + net.signed):
+        said += f" Of all pairs of members, {percent(untested, pairs)} never voted in the same "
+        said += "block. They can have no link, which lowers the shares below."
+    return said
+
+
+def on_parties(pooled: pd.DataFrame) -> Finding:
     """From the pooled `group_links` of the parties."""
     (n_in, plus_in, minus_in), (n_out, plus_out, minus_out) = pooled.to_numpy().tolist()
     if not (n_in and n_out):
         lack = "no two members are of different parties" if n_in else "no two members share a party"
         return Finding("parties", f"Links cannot be set against party lines: {lack}.")
+    signs = {"Positive": (plus_in, plus_out), "Negative": (minus_in, minus_out)}
     shares = [
-        f"{percent(inside, n_in)} of the pairs within a party and {percent(outside, n_out)} of the "
-        f"others have a {sign} link"
-        for sign, inside, outside in (
-            ("positive", plus_in, plus_out),
-            ("negative", minus_in, minus_out),
-        )
+        f"{sign} links join {percent(inside, n_in) if inside else 'none'} of the pairs within a "
+        f"party, and {percent(outside, n_out) if outside else 'none'} of those across parties."
+        for sign, (inside, outside) in signs.items()
         if inside or outside
     ]
     if not shares:
         return Finding("parties", "No link joins two members whose parties are known.")
-    detail = f"{shares[1][0].upper()}{shares[1][1:]}. " if len(shares) > 1 else ""
-    detail += f"There are {count(n_in, 'pair')} within parties and {n_out:,} across them."
-    detail += f" Members labelled {join(no_party)} have no party, and are left out." * bool(
-        no_party
-    )
-    return Finding("parties", f"Going by party, {shares[0]}.", detail)
+    sizes = f"That is out of {count(n_in, 'pair')} within parties and {n_out:,} across them."
+    return Finding("parties", shares[0], " ".join([*shares[1:], sizes]))
 
 
-def party_camps(parties: "pd.Series[Any]", camps: Camps) -> pd.DataFrame:
-    """Every party with its members by camp, and its own camp if it clearly has one."""
-    camp, rows = camps.membership, []
-    for party, size in parties.value_counts().loc[lambda sizes: sizes > 0].items():
-        counts = camp[(parties == party).to_numpy(bool, na_value=False)].value_counts()
-        if counts.sum() < FEWEST_TO_PLACE:
-            place = "too few linked"
-        else:
-            place = f"camp {counts.index[0]}" if 3 * counts.iloc[0] >= 2 * counts.sum() else "split"
-        spread = ", ".join(f"{n} in camp {number}" for number, n in counts.items())
-        rows.append((str(party), size, counts.sum(), place, spread))
-    return pd.DataFrame(rows, columns=["party", "members", "linked", "place", "by_camp"])
-
-
-def on_party_camps(table: pd.DataFrame) -> Finding | None:
-    """Every party is accounted for: in a camp, split, or with too few linked members to tell."""
-    if table.empty:
+def on_party_camps(places: pd.DataFrame) -> Finding | None:
+    """From `Camps.place`. Every party is in a camp, split, or counted as too few to place."""
+    if places.empty:
         return None
-    places = table.groupby("place")["party"].agg(list).to_dict()
-    split, few = places.pop("split", []), places.pop("too few linked", [])
-    said = [f"{join(parties, most=8)} in {place}" for place, parties in places.items()]
-    if split:
-        said += [f"{join(split, most=4)} split between camps"]
-    if few:
-        said += [f"{count(len(few), 'party', 'parties')} with too few linked members to tell"]
+    split, few = (places.index[places["verdict"] == verdict] for verdict in ("split", "too few"))
+    placed = places.dropna(subset="camp").groupby("camp")
+    said = [f"camp {camp} holds {join(rows.index, most=8)}" for camp, rows in placed]
+    if len(split):
+        said += [f"{join(split, most=4)} {'is' if len(split) == 1 else 'are'} split"]
+    if len(few):
+        verb = "has" if len(few) == 1 else "have"
+        which = f"{len(few):,} of the {len(places):,} parties" if len(places) > 1 else str(few[0])
+        said += [f"{which} {verb} too few such members to place"]
     return Finding(
         "party camps",
-        f"Of {count(len(table), 'party', 'parties')}, we find {'; '.join(said)}.",
-        f"A party is in a camp if at least {FEWEST_TO_PLACE} of its members have a link, and two "
-        "thirds of those are in that camp.",
+        f"Going by the members who are in opposed camps, {'; '.join(said)}.",
+        "A party is placed if it has at least three such members, and one camp holds two thirds "
+        "of them.",
     )
+
+
+def places_table(places: pd.DataFrame) -> Table:
+    verdict = places["verdict"].mask(places["camp"].notna(), "camp " + places["camp"].astype(str))
+    shown = places.drop(columns=["sided", "camp"]).assign(verdict=verdict)
+    caption = "Every party, the largest first, and its members in each of the opposed camps."
+    return Table(shown.rename(index=str).reset_index(names="party"), caption, most=8)
 
 
 def on_beyond(beyond: Network, pooled: pd.DataFrame) -> Finding:
     if beyond.edges.empty:
-        detail = "Such ties are weaker than party's, and take more sittings to show."
+        detail = f"We made {count(beyond.n_tests, 'test')}; a weak tie may have been missed."
         return Finding("beyond", "Once party is allowed for, no link is found.", detail)
     inside, across = pooled[["positive", "negative"]].sum(axis=1)
-    return Finding(
-        "beyond",
-        f"Once party is allowed for, the test finds {beyond.count_in_words}.",
-        f"By the members' last parties, that is {some(inside)} within a party and {some(across)} "
-        "across parties.",
+    detail = (
+        f"By main party, that is {some(inside)} within a party and {some(across)} across parties"
     )
+    if rest := len(beyond.edges) - inside - across:
+        detail += f", and {rest:,} with a member of no party"
+    conclusion = f"Once party is allowed for, the test finds {beyond.count_in_words}."
+    return Finding("beyond", conclusion, f"{detail}.")
 
 
-def suitable_period(data: Bipartite) -> str | int | None:
-    """The shortest periods with enough sittings each; or four equal parts; or the whole."""
-    if data.times is None or data.times.dtype.kind != "M":
-        return -(-data.shape[1] // 4) if data.shape[1] >= 400 else None
-    days = data.times.dropna().dt.normalize().drop_duplicates()
-    for unit, code in ("quarter", "Q"), ("year", "Y"):
-        sittings = days.dt.tz_localize(None).dt.to_period(code).value_counts()
-        if sittings.median() >= SITTINGS_PER_PERIOD and (unit == "year" or len(sittings) <= 24):
-            return unit
-    years = -(-SITTINGS_PER_PERIOD // int(sittings.median()))
-    return f"{years} years" if len(sittings) > years else None
-
-
-def on_polarisation(table: pd.DataFrame) -> Finding:
+def on_polarisation(table: pd.DataFrame, per: str | int | None) -> Finding:
     known = table.dropna(subset="index")
     if known.empty:
-        return Finding(
-            "polarisation", "Too few sittings had a divided vote to measure polarisation."
-        )
-
-    def figure(at: int) -> str:
-        return "{index:.2f} ({lower:.2f} to {upper:.2f})".format(**known.iloc[at])
-
-    skipped = len(table) - len(known)
+        conclusion = "Too few blocks of roll calls hold a divided vote to measure polarisation."
+        return Finding("polarisation", conclusion)
+    names = [f"period {label}" if isinstance(per, int) else str(label) for label in known.index]
+    figures = [
+        f"{i:.2f} ({low:.2f} to {high:.2f})" for i, low, high in known.iloc[:, :3].to_numpy()
+    ]
     detail = "In brackets are 95% intervals."
-    detail += f" There were too few divided sittings in {count(skipped, 'period')}." * bool(skipped)
+    if isinstance(per, int):
+        detail += f" Periods are runs of {count(per, 'roll call')}."
+    elif per and per[0].isdigit():
+        detail += f" Periods last {per}, and are named by their start."
+    if skipped := len(table) - len(known):
+        detail += f" There were too few divided votes to measure it in {count(skipped, 'period')}."
     if len(known) == 1:
-        when = f" in {known.index[0]}" * (len(table) > 1)
-        return Finding("polarisation", f"The polarisation index is {figure(0)}{when}.", detail)
-    first, last = known.iloc[0], known.iloc[-1]
-    if last["lower"] > first["upper"] or last["upper"] < first["lower"]:
-        change = "higher than" if last["index"] > first["index"] else "lower than"
-    else:
+        when = f" in {names[0]}" * (len(table) > 1)
+        return Finding("polarisation", f"The polarisation index is {figures[0]}{when}.", detail)
+    first, last, index = known.iloc[0], known.iloc[-1], known["index"].to_numpy()
+    change = "higher than" if last["index"] > first["index"] else "lower than"
+    if last["lower"] <= first["upper"] and first["lower"] <= last["upper"]:
         change = "not clearly different from"
-    if len(known) > 2:
-        index = known["index"]
-        detail += f" The index was highest in {index.idxmax()}, at {index.max():.2f}, and lowest "
-        detail += f"in {index.idxmin()}, at {index.min():.2f}."
-    return Finding(
-        "polarisation",
-        f"Polarisation in {known.index[-1]}, {figure(-1)}, is {change} that in "
-        f"{known.index[0]}, {figure(0)}.",
-        detail,
-    )
+        detail += " Those of the first and the last period overlap."
+    if len(known) > 2 and np.ptp(index) >= 0.01:
+        high, low = index.argmax(), index.argmin()
+        detail += f" The highest estimate is {figures[high]} in {names[high]}, and the lowest "
+        detail += f"{figures[low]} in {names[low]}."
+    conclusion = f"Polarisation in {names[-1]}, {figures[-1]}, is {change} that in {names[0]}, "
+    return Finding("polarisation", f"{conclusion}{figures[0]}.", detail)
 
 
 def polarisation_table(table: pd.DataFrame) -> Table:
@@ -178,25 +154,32 @@ def polarisation_table(table: pd.DataFrame) -> Table:
 
 
 def on_switches(study: SwitchingStudy | None) -> Finding:
-    if study is None or not len(study.switches) + len(study.rejected):
+    if study is None:
         return Finding(
             "switches",
-            "These data show no change of party.",
-            "Changes can be seen only with a column that gives the party at each vote, or with a "
-            "table of spells.",
+            "These data do not say who changed party.",
+            "That takes a column with the party at each vote, or a table of spells.",
         )
     n_kept, rejected = len(study.switches), study.rejected
-    detail = f"A switch needs {study.span:,} {study.unit} on either side. {study.span_note}".strip()
+    if not n_kept + len(rejected):
+        return Finding("switches", "These data show no change of party.")
+    detail = (
+        f"A switch needs a span of {study.span:,} {study.unit} on either side. {study.span_note}"
+    )
     if len(rejected):
         reasons = rejected["reason"].str.split(", ").str[0].value_counts()
         listed = "; ".join(f"{n:,} because {study.REASONS[str(r)]}" for r, n in reasons.items())
-        detail += f" Counting each under its first reason, we set aside {listed}."
-    changes = f"Of {count(n_kept + len(rejected), 'change')} of party"
+        detail = f"{detail.strip()} Counting each under its first reason, we set aside {listed}."
+    changes = f"The data show {count(n_kept + len(rejected), 'change')} of party"
     if not n_kept:
-        return Finding("switches", f"{changes}, none can be followed as a switch.", detail)
+        return Finding(
+            "switches", f"{changes}, but no switch that can be followed.", detail.strip()
+        )
     who = count(study.switches["agent"].nunique(), "member")
-    what = "a switch" if n_kept == 1 else "switches"
-    return Finding("switches", f"{changes}, {n_kept:,} by {who} can be followed as {what}.", detail)
+    followed = count(n_kept, "switch", "switches")
+    return Finding(
+        "switches", f"{changes}; we can follow {followed}, made by {who}.", detail.strip()
+    )
 
 
 def readable_changes(changes: pd.DataFrame) -> pd.DataFrame:
@@ -241,16 +224,6 @@ def backtest_table(backtest: WatchBacktest) -> Table:
     return Table(table.rename(columns={"auc": "AUC"}).reset_index(names="sign"), caption)
 
 
-def watch_moment(votes: Bipartite, date: Date) -> Any:
-    """The last of these roll calls. The simulated members drift only in mid-term."""
-    events = (
-        votes.events
-        if votes.times is None
-        else votes.times.sort_values(kind="stable").dropna().index
-    )
-    return events[len(events) // 2 if votes.simulated and date is None else -1]
-
-
 def watch_table(watch: pd.DataFrame) -> Table:
     if watch.empty:
         return Table(watch, "")
@@ -263,8 +236,8 @@ def watch_table(watch: pd.DataFrame) -> Table:
     return Table(shown, caption, most=5, shares=("dissent", "absence"))
 
 
-def methods(camps: Camps, beyond: Network | None, study: SwitchingStudy | None, seed: int) -> str:
-    said = [f"Camps were found by simulated annealing, with seed {seed}."] * bool(camps.n_links)
+def methods(beyond: Network | None, study: SwitchingStudy | None) -> str:
+    said = []
     if beyond is not None:
         said += ["For ties beyond party, peers were the members of the same party at the time."]
     if study is not None and len(study.switches):

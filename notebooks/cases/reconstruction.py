@@ -49,8 +49,8 @@ def describe_run(name: str, graph: Any, recovery: Recovery, n_events: int, alpha
     return (
         f"The true network is {name}, with {count(len(graph), 'node')} and "
         f"{count(graph.number_of_edges(), 'link')}. In one simulated run of {n_events:,} events, "
-        f"the mixture at \u03b1 = {alpha:g} finds {found:,} of the links, misses {missed:,} and "
-        f"adds {count(false, 'false one')}. Its AUC is {recovery.auc:.2f}."
+        f"the mixture at \u03b1 = {alpha:g} finds {some(found)} of the links, misses "
+        f"{some(missed)} and adds {count(false, 'false one')}. Its AUC is {recovery.auc:.2f}."
     )
 
 

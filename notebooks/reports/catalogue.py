@@ -12,7 +12,7 @@ from bilink._options import Use
 from bilink.notebooks.parameters import OPTIONS_BY_TAG, RESULTS_FOLDER, Parameter, declared, spelt
 
 REPORTS = ("politics", "investors", "reconstruction", "null-models", "projection")
-_AS_LINKS = {"rca": "rca", "binary": "all"}
+_AS_PARAMETER = {"rca": Use("links", "rca"), "binary": Use("links", "all"), "by": Use("per")}
 _CASES = Path(__file__).parents[1] / "cases"
 
 
@@ -35,8 +35,9 @@ class Template:
 
     def spell(self, use: Use) -> str:
         """An option that a refusal names, as this report's parameter."""
-        if use.name not in self.parameters and use.name in _AS_LINKS and "links" in self.parameters:
-            use = Use("links", _AS_LINKS[use.name])
+        own = _AS_PARAMETER.get(use.name, use)
+        if use.name not in self.parameters and own.name in self.parameters:
+            use = use._replace(name=own.name) if own.value is ... else own
         if use.name not in self.parameters:
             return str(use)
         if use.value is ...:

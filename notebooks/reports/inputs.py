@@ -55,8 +55,12 @@ def opposed(opposing: Names) -> Any:
 
 def null_options(null: Text, variables: dict[str, Any]) -> dict[str, Any]:
     """The nulls' options that are set. The report's seed counts only if this null takes one."""
-    takes_seed = null in NULLS and "seed" in NULLS[str(null)].options
-    return options_set(NULL_OPTIONS, variables, but=[] if takes_seed else ["seed"])
+    own = NULLS[null].options if null in NULLS else None
+    options = options_set(NULL_OPTIONS, variables, but=[] if "seed" in (own or ()) else ["seed"])
+    for name in options.keys() - own.keys() if own is not None else ():
+        takers = listing(key for key in NULLS if name in NULLS[key].options)
+        raise Refusal(Use(name), " does not go with ", Use("null", null), f"; it is for {takers}.")
+    return options
 
 
 def attribute(
@@ -109,7 +113,7 @@ def between(data: Bipartite, start: Date, end: Date) -> Bipartite:
     try:
         events = bare.select(events=" and ".join(dated("time", start, end))).events
     except ValueError as error:
-        raise Refusal(*error.args, f" The data run{period(data.times)}.") from None
+        raise Refusal(*error.args, f" The data are{period(data.times)}.") from None
     return data.take(events=data.events.get_indexer(events)).select(min_events_per_agent=1)
 
 

@@ -36,7 +36,7 @@ def test_the_seimas_has_the_papers_network_in_its_own_section(read, shared):
 def test_a_us_senate_has_two_camps_and_one_switcher(read):
     run = read("politics", "voteview/S111_votes.csv.gz", span=120, placebos=1)
     assert run["study"].switches["name"].str[:7].tolist() == ["SPECTER"]
-    assert sorted(run["by_party"]["place"]) == ["camp 0", "camp 1"]
+    assert run["places"]["camp"].to_dict() == {"Democrat": 0, "Republican": 1}
 
 
 def test_brazils_senate_is_read_as_it_is(read):
@@ -45,7 +45,7 @@ def test_brazils_senate_is_read_as_it_is(read):
     cleaning = {"blank_ids": "drop", "duplicates": "number", "codes": "yes=1,no=0"}
     run = read("politics", "brazil/senate_votes.csv.xz", **columns, **cleaning, placebos=1)
     assert run["data"].shape[1] == 766 and len(run["study"].switches)
-    assert run["by_party"]["members"].sum() == run["net"].nodes["party"].count()
+    assert run["places"]["members"].sum() == run["net"].nodes["main_party"].count()
     assert ("watch" in run) == run["backtest"].has_skill
 
 

@@ -12,6 +12,7 @@ from report_tools import assert_reads_cleanly, read_report
 
 import bilink
 from bilink.notebooks.cases import common, null_models, politics, reconstruction
+from bilink.notebooks.reports import choices
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -46,10 +47,10 @@ def read_votes(sides, parties=None, **parameters):
 
 
 def test_random_votes_lead_to_no_claim_and_no_empty_figure():
-    run = read_votes(chamber([-1] * 12, 100), list("AB") * 6)
+    run = read_votes(chamber([-1] * 12, 80), list("AB") * 6)
     assert run["net"].edges.empty and not run["figures"] and not run["tables"]
-    assert set(run["found"]) == {"peers-present", "beyond", "polarisation", "switches"}
-    assert all(" no " in run["found"][topic] for topic in ("peers-present", "beyond", "switches"))
+    assert set(run["found"]) == {"peers-present", "beyond", "polarisation"}
+    assert all(" no " in run["found"][topic] for topic in ("peers-present", "beyond"))
 
 
 def test_every_party_is_accounted_for_and_only_clear_ones_are_placed():
@@ -63,18 +64,13 @@ def test_every_party_is_accounted_for_and_only_clear_ones_are_placed():
     members["Mostly"] = [1, 1, 1, 0]
     parties = [party for party, camps in members.items() for _ in camps]
     run = read_votes(chamber(np.concatenate([*members.values()])), parties)
-    assert run["by_party"].set_index("party")["place"].to_dict() == {
-        "Left": "camp 0",
-        "Right": "camp 1",
-        "Mostly": "camp 1",
-        "Torn": "split",
-        "Lone": "too few linked",
-        "Odd": "too few linked",
-    }
+    places = run["places"]
+    assert places["camp"].dropna().to_dict() == {"Left": 0, "Right": 1, "Mostly": 1}
+    assert places["verdict"][["Torn", "Lone", "Odd"]].tolist() == ["split", "too few", "too few"]
     clauses = run["found"]["party camps"].split("; ")
     named = [[party for party in members if party in clause] for clause in clauses]
     assert named == [["Left"], ["Right", "Mostly"], ["Torn"], []]
-    assert numbers(clauses[0])[0] == 6 and numbers(clauses[-1]) == [2]
+    assert numbers(clauses[-1]) == [2, 6]
     assert numbers(run["found"]["camps"]) == [25, 2, 13, 12]
     assert run["summary"]["headline"]["unstable_triangles"] == 0
 
@@ -82,7 +78,7 @@ def test_every_party_is_accounted_for_and_only_clear_ones_are_placed():
 def test_parties_that_cut_across_the_camps_get_their_true_shares():
     run = read_votes(chamber([0] * 8 + [1] * 8), list("AB") * 8)
     assert numbers(run["found"]["parties"]) == [round(100 * 24 / 56), 50]
-    assert set(run["by_party"]["place"]) == {"split"}
+    assert set(run["places"]["verdict"]) == {"split"}
 
 
 def test_a_pair_that_strays_together_is_the_one_tie_beyond_party():
@@ -106,9 +102,9 @@ def test_repeated_votes_fool_the_papers_test_and_not_the_headline():
 )
 def test_polarisation_is_said_to_change_only_where_it_does(shares, verdict):
     data, _ = planted.chamber(shares, n_members=40)
-    table = bilink.polarization(data, by=politics.suitable_period(data))
+    table = bilink.polarization(data, by=(per := choices.suitable_period(data)))
     assert len(table) == len(shares)
-    assert f" is {verdict} " in politics.on_polarisation(table).conclusion
+    assert f" is {verdict} " in politics.on_polarisation(table, per).conclusion
 
 
 def test_switchers_are_counted_as_people_and_a_list_with_no_skill_names_nobody():
@@ -122,9 +118,33 @@ def test_switchers_are_counted_as_people_and_a_list_with_no_skill_names_nobody()
     assert not run["moves"].moved_before and not run["backtest"].has_skill and "watch" not in run
 
 
+def test_a_late_change_of_party_does_not_carry_the_member_s_record_along():
+    parties = np.repeat([["A"]] * 8 + [["B"]] * 8, 300, axis=1)
+    parties[:3, 290:] = "C"
+    run = read_votes(chamber([0] * 8 + [1] * 8), parties)
+    assert run["places"]["members"].to_dict() == {"A": 8, "B": 8}
+    assert run["net"].nodes.loc[0, ["party", "main_party"]].tolist() == ["C", "A"]
+
+
+def test_allies_who_oppose_nobody_are_no_camp():
+    signs = np.zeros((7, 7), int)
+    signs[0, 1] = signs[2, 3] = signs[4, 5] = 1
+    signs[0, 2] = -1
+    finding = common.on_camps((net := network(signs)).camps(), net, "members")
+    assert numbers(finding.conclusion) == [4, 2, 2, 2] and numbers(finding.detail) == [1, 2, 1]
+
+
+def test_spans_and_windows_may_be_periods():
+    camps = np.repeat(np.repeat([0, 1], 8)[:, None], 400, axis=1)
+    camps[0, 200:] = 1
+    by_camp = [chamber([camp] * 16, 400) for camp in (1, 0)]
+    run = read_votes(np.where(camps, *by_camp), np.where(camps, "B", "A"), span="4 months")
+    assert (run["study"].unit, len(run["study"].switches)) == ("months", 1)
+
+
 def test_with_no_parties_camps_are_still_found():
     run = read_votes(chamber([0] * 7 + [1] * 5))
-    assert numbers(run["found"]["camps"]) == [12, 2, 7, 5] and run["view"].color == "community"
+    assert numbers(run["found"]["camps"]) == [12, 2, 7, 5] and run["figures"][0].color == "camp"
     assert not {"parties", "beyond"} & set(run["found"])
 
 

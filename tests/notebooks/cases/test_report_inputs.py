@@ -83,7 +83,7 @@ def test_own_votes_and_spells_give_the_simulated_parliament_and_the_party_of_the
     by_member = spells.groupby("agent")["group"]
     for source in sources.votes("table", unset | own), sources.votes("simulated", unset):
         votes = source.load()
-        early, late = inputs.between(votes, None, "2020-02"), inputs.between(votes, 2021, None)
+        early, late = inputs.between(votes, None, "2020-02"), inputs.between(votes, "2020-11", None)
         assert early.agent_attributes["party"].to_dict() == by_member.first().to_dict()
         assert late.agent_attributes["party"].to_dict() == by_member.last().to_dict()
         assert early.times.max() == data.times[data.times < "2020-03"].max()
@@ -94,7 +94,7 @@ def test_own_votes_and_spells_give_the_simulated_parliament_and_the_party_of_the
     [
         {"null": "fixed-degrees", "draws": 400, "seed": 5},
         {"null": "hypergeometric", "strata": 2},
-        {"null": "peers", "within": 1},
+        {"null": "peers", "within": 3},
     ],
 )
 def test_the_projection_report_takes_every_null_s_options(options):
@@ -154,7 +154,7 @@ LONG = {"agent": "a", "event": "e"}
         ),
         ("a,e / 1.1,x / 1.10,x", LONG, ["1.1", "1.10"], ["x"]),
         ("p,q,id / 1,0,A / 1,1,B", {"labels": "id"}, ["A", "B"], ["p", "q"]),
-        ("a,e / A,x / ,x / B,y", LONG | {"blank_ids": "drop"}, ["A", "B"], ["x", "y"]),
+        ("a,e / A,x / ,x / ,y / B,y", LONG | {"blank_ids": "drop"}, ["A", "B"], ["x", "y"]),
         (
             "a,e,d / A,x,20231120 / A,y,20240301 / B,y,20240301",
             LONG | {"where": "d >= 2024"},
@@ -169,7 +169,7 @@ def test_awkward_files_are_read_as_in_python(text, parameters, agents, events):
 
 
 def test_what_was_left_out_is_said():
-    run = loaded("a,e / A,x / ,x / B,y", **LONG, blank_ids="drop")
+    run = loaded("a,e / A,x / ,x / ,y / B,y", **LONG, blank_ids="drop")
     assert run["data"].notes and all(note in run["text"] for note in run["data"].notes)
 
 
@@ -186,6 +186,7 @@ def test_what_was_left_out_is_said():
         ("politics", {"file": "in.csv"}, "-p absent no_show"),
         ("projection", {"agent": "who"}, "set -p file too"),
         ("projection", {"file": "in.csv", "agent": "member", "event": "rollcall"}, "-p null peers"),
+        ("projection", {"null": "bicm", "strata": 2}, "-p strata does not go with -p null bicm"),
         ("projection", {"earlier": "in.csv"}, "no saved network"),
         ("null-models", {"file": "in.csv", "agent": "member"}, "-p weight"),
     ],

@@ -81,8 +81,11 @@ def test_default_reports_are_small_labelled_and_complete(pages, name):
 def test_default_reports_find_what_was_planted(pages):
     politics = summary_of(pages["politics"])
     assert politics["headline"]["switches"] == 14
-    assert politics["network"]["null"] == "peers-present" and politics["headline"]["camps"] == 2
-    assert table(pages["politics"], "party_camps")["place"].value_counts().tolist() == [3, 3]
+    assert (
+        politics["network"]["null"] == "peers-present"
+        and politics["headline"]["opposed_camps"] == 2
+    )
+    assert table(pages["politics"], "party_camps")["camp"].value_counts().tolist() == [3, 3]
     assert "Ties moved before the switch." in politics["findings"]
     assert len(table(pages["investors"], "communities")) == 12
     assert table(pages["null-models"], "communities")["share"].min() > 0.9
