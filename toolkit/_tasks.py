@@ -3,11 +3,10 @@
 import operator
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
-from threading import Lock
-from time import monotonic
+from threading import Lock, Timer
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
@@ -18,6 +17,7 @@ Result = TypeVar("Result")
 Listener = Callable[[str, int, int], None]
 
 MAX_BATCH = 1000
+SECONDS_BEFORE_A_BAR = 1.0
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
@@ -29,8 +29,8 @@ def report_progress(listener: Listener) -> Iterator[None]:
     Parameters
     ----------
     listener : callable
-        Called as `listener(label, done, total)` after each step. If it raises an exception, the
-        work stops.
+        Called as `listener(label, done, total)` as a job starts and after each step. If it raises
+        an exception, the work stops.
 
     Returns
     -------
@@ -53,26 +53,48 @@ def report_progress(listener: Listener) -> Iterator[None]:
 
 
 def track(steps: Iterable[Result], total: int, label: str, progress: bool) -> Iterator[Result]:
-    """Pass `steps` through, showing a bar once they have taken more than a second.
-
-    A bar needs a terminal or a notebook: a log gets none.
-    """
-    listener = _listener.get()
-    if listener is not None:
+    """Pass `steps` through, and report them to the listener or else, if `progress`, to a bar."""
+    with ExitStack() as stack:
+        listener = _listener.get()
+        if listener is None and progress:
+            listener = stack.enter_context(closing(_Bar(label, total)))
+        if listener is None or not total:
+            yield from steps
+            return
+        listener(label, 0, total)
         for done, step in enumerate(steps, 1):
             listener(label, done, total)
             yield step
-        return
-    # Not tqdm's own delay: in a notebook it would make a widget for every short job.
-    remaining, start = iter(steps), monotonic()
-    for done, step in enumerate(remaining, 1):
-        yield step
-        if progress and done < total and monotonic() > start + 1:
-            from tqdm.auto import tqdm
 
-            yield from tqdm(
-                remaining, desc=label, total=total, initial=done, leave=False, disable=None
-            )
+
+class _Bar:
+    """Appears once work has gone on for a while, even in its first step, and never in a log.
+
+    Not by tqdm's own delay: that waits for a step, and makes a widget for every short job.
+    """
+
+    def __init__(self, label: str, total: int) -> None:
+        self._done, self._shown = 0, list[Any]()
+        self._timer = Timer(SECONDS_BEFORE_A_BAR, self._show, (label, total))
+        self._timer.daemon = True
+        self._timer.start()
+
+    def _show(self, label: str, total: int) -> None:
+        from tqdm.auto import tqdm
+
+        bar = tqdm(desc=label, total=total, initial=self._done, leave=False, disable=None)
+        self._shown.append(bar)
+
+    def __call__(self, label: str, done: int, total: int) -> None:
+        self._done = done
+        for bar in self._shown:
+            bar.update(done - bar.n)
+
+    def close(self) -> None:
+        self._timer.cancel()
+        self._timer.join()
+        for bar in self._shown:
+            bar.close()
 
 
 def run_tasks(

@@ -71,17 +71,36 @@ def test_a_worker_may_die(client, monkeypatch):
     pd.testing.assert_frame_equal(found, project(data, **question).edges, check_exact=True)
 
 
-def test_a_bar_shows_on_long_work_only_and_never_in_a_log(capsys, monkeypatch):
-    ticks = iter(range(0, 1000, 2))
-    with monkeypatch.context() as slow:
-        slow.setattr(_tasks, "monotonic", lambda: next(ticks))
-        assert list(_tasks.track("abc", 3, "Logged", True)) == list("abc")
-        monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-        assert list(_tasks.track("abc", 3, "Quiet", False)) == list("abc")
-        assert list(_tasks.track("abc", 3, "Long", True)) == list("abc")
+def test_a_bar_shows_in_a_long_first_step_and_never_in_a_log(capsys, monkeypatch):
+    import tqdm.auto  # noqa: F401
+
+    monkeypatch.setattr(_tasks, "SECONDS_BEFORE_A_BAR", 0.01)
+
+    def shown_during_the_first_step(progress, seconds):
+        def step(_):
+            text, end = "", time.monotonic() + seconds
+            while not text and time.monotonic() < end:
+                time.sleep(0.02)
+                text = capsys.readouterr().err
+            return text
+
+        [text] = _tasks.track(map(step, "a"), 1, "Long", progress)
+        return text
+
+    assert not shown_during_the_first_step(True, 0.1)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert not shown_during_the_first_step(False, 0.1)
+    assert "Long:   0%" in shown_during_the_first_step(True, 30)
+    monkeypatch.setattr(_tasks, "SECONDS_BEFORE_A_BAR", 60)
     assert list(_tasks.track("abc", 3, "Short", True)) == list("abc")
-    shown = capsys.readouterr().err
-    assert "Long" in shown and not any(label in shown for label in ("Short", "Quiet", "Logged"))
+    assert "Short" not in capsys.readouterr().err
+
+
+def test_direct_reports_before_its_first_regression_ends():
+    heard = []
+    with bilink.report_progress(lambda *report: heard.append(report)):
+        project(typed(two_camps(0, 6, 200, (0.7, 1))), "direct")
+    assert heard[:7] == [("Regressing", done, 6) for done in range(7)]
 
 
 def test_an_interrupt_leaves_the_remaining_tasks_undone():
@@ -92,7 +111,8 @@ def test_an_interrupt_leaves_the_remaining_tasks_undone():
         time.sleep(0.01)
 
     def interrupt(label, done, total):
-        signal.raise_signal(signal.SIGINT)
+        if done:
+            signal.raise_signal(signal.SIGINT)
 
     with bilink.report_progress(interrupt), pytest.raises(KeyboardInterrupt):
         list(_tasks.run_tasks(task, range(1000), label="Work"))

@@ -35,6 +35,12 @@ class Overlap:
             self.packed = self.n_words < WORDS_PER_SPARSE_STEP * mean_count
         self.nanoseconds = float(self.n_words if self.packed else 2 * mean_count)
 
+    @classmethod
+    def of_any_type(cls, matrix: sparse.csr_array) -> "Overlap":
+        """Counts the events that both agents joined."""
+        cells = np.ones(matrix.nnz, np.int8), matrix.indices, matrix.indptr
+        return cls(sparse.csr_array(cells, matrix.shape), np.ones((1, 1), bool))
+
     def __call__(self, tile: Tile) -> Counts:
         out, cells = tile.full(0, np.int32), self.matrix
         if self.packed:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bilink.data import Bipartite
 from bilink.data.attributes import name_column
-from bilink.projection.counts import Overlap, layer
+from bilink.projection.counts import Overlap
 from bilink.projection.family import Family
 from bilink.projection.tiles import Positions, Tile
 
@@ -50,5 +50,5 @@ def describe_ties(family: Family, ends: Ends, tests: pd.DataFrame) -> pd.DataFra
 
 
 def _shared_events(data: Bipartite, ends: Ends) -> Positions:
-    overlap = Overlap(layer(data.matrix, np.ones(len(data.types), bool)), np.ones((1, 1), bool))
+    overlap = Overlap.of_any_type(data.matrix)
     return overlap(Tile.listing(*ends, data.shape[0])).astype(np.int64)

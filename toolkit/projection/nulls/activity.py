@@ -11,7 +11,7 @@ from scipy import sparse
 from bilink._checks import check_count
 from bilink._options import Option, Refusal, Use
 from bilink.data import Bipartite
-from bilink.projection.counts import Overlap, Relation, layer
+from bilink.projection.counts import Overlap, Relation
 from bilink.projection.mixture import fill_tails, log_factorials
 from bilink.projection.null import EITHER, Null, Settings
 from bilink.projection.searches import needs_by_degree
@@ -44,7 +44,7 @@ def hypergeometric_binomial(
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         mixture = Mixture(matrix, sign.relation, degree, degree, sign.lower, shares)
         if presence == "given":
-            mixture.shared = Overlap(layer(matrix, np.ones(len(shares.T), bool)), np.eye(1) > 0)
+            mixture.shared = Overlap.of_any_type(matrix)
         return mixture
 
     return _within_strata(test, data, signs, strata)

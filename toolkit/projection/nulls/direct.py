@@ -33,7 +33,8 @@ _INSTEAD = "or use a pairwise null such as 'peers-present'"
 def direct(data: Bipartite, signs: Signs, n_jobs: int, progress: bool) -> dict[int, Test]:
     n_agents = data.shape[0]
     codes, used = _coded(data)
-    regressed = _with_enough_events(codes, len(used))
+    everyone = Tile.spanning(0, count_pairs(n_agents), n_agents)
+    regressed = _with_enough_events(data, everyone, len(used))
     relations = np.array([sign.relation[np.ix_(used, used)] for sign in signs.values()], float)
     task = partial(_regress, codes, relations)
     threads = n_jobs if codes.size > CELLS_FOR_THREADS else 1
@@ -43,7 +44,6 @@ def direct(data: Bipartite, signs: Signs, n_jobs: int, progress: bool) -> dict[i
         for findings, agent in zip(rows, regressed, strict=True):
             results[:, :, agent] = findings
 
-    everyone = Tile.spanning(0, count_pairs(n_agents), n_agents)
     tests: dict[int, Test] = {}
     for row, (value, sign) in enumerate(signs.items()):
         z, unexplained = _pair_scores(results[:, row])
@@ -63,7 +63,7 @@ def _coded(data: Bipartite) -> tuple[Codes, NDArray[np.intp]]:
             f"The direct null takes at most {MOST_AGENTS:,} agents; these data have {n_agents:,}. "
             f"Keep the most active with data.select(min_events_per_agent=...), {_INSTEAD}."
         )
-    check_memory("The direct null's cells", 6 * n_agents * n_events, "Select fewer events.")
+    check_memory("The direct null's cells", 2 * n_agents * n_events, "Select fewer events.")
     occurs = np.bincount(data.matrix.data, minlength=1) > 0
     if occurs.sum() < 2:
         raise ValueError(
@@ -73,12 +73,12 @@ def _coded(data: Bipartite) -> tuple[Codes, NDArray[np.intp]]:
     return occurs.cumsum(dtype=np.int8)[data.matrix.toarray()], np.flatnonzero(occurs) - 1
 
 
-def _with_enough_events(codes: Codes, n_types: int) -> list[int]:
+def _with_enough_events(data: Bipartite, everyone: Tile, n_types: int) -> list[int]:
     """The agents whose choices can be regressed; refuses data where most cannot, or too large."""
-    present = (codes > 0).astype(np.float32)
-    shared = present @ present.T
-    events = np.count_nonzero(codes, axis=1)
-    partners = np.count_nonzero(shared, axis=1) - (events > 0)
+    meet = Overlap.of_any_type(data.matrix)(everyone) > 0
+    ends = np.array(np.triu_indices(data.shape[0], 1))[:, meet]
+    partners = np.bincount(ends.ravel(), minlength=data.shape[0])
+    events = np.diff(data.matrix.indptr)
     predictors = partners * (n_types - 1.0)
     needed = np.maximum(EVENTS_PER_PREDICTOR * predictors, LEAST_EVENTS)
     active = partners > 0
