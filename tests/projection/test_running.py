@@ -32,7 +32,7 @@ def client():
     "null", ["hypergeometric-binomial", "typed-bicm", "bicm", "peers-present", "peers"]
 )
 def test_dask_gives_identical_results(client, null, monkeypatch):
-    monkeypatch.setattr(family, "MAX_TILE_PAIRS", 1000)
+    monkeypatch.setattr(family, "MAX_TILE_PAIRS", 4000)
     monkeypatch.setattr(searches, "FEWEST_PAIRS", 0)
     data, signs = typed(two_camps(0, 150, 400)), {"opposing": YES_NO}
     if null == "bicm":
@@ -45,10 +45,11 @@ def test_dask_gives_identical_results(client, null, monkeypatch):
 
     from distributed import get_task_stream
 
+    on_threads = results()  # first, so that the workers find the compiled code
     with joblib.parallel_config(backend="dask"), get_task_stream() as stream:
         on_cluster = results()
     assert stream.data
-    for found, wanted in zip(on_cluster, results(), strict=True):
+    for found, wanted in zip(on_cluster, on_threads, strict=True):
         assert len(wanted)
         pd.testing.assert_frame_equal(found, wanted, check_exact=True)
 
@@ -103,8 +104,10 @@ def test_direct_reports_before_its_first_regression_ends():
     assert heard[:7] == [("Regressing", done, 6) for done in range(7)]
 
 
-def test_an_interrupt_leaves_the_remaining_tasks_undone():
-    started = []
+def test_an_interrupt_leaves_the_remaining_tasks_undone(request):
+    # A process started in the background ignores the signal.
+    before, started = signal.signal(signal.SIGINT, signal.default_int_handler), []
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
 
     def task(number):
         started.append(number)

@@ -1,5 +1,7 @@
 """Visiting only some pairs must give the edges that testing every pair gives."""
 
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -79,6 +81,20 @@ def test_search_by_class(n_agents, n_events, opposing, monkeypatch):
     codes[:3] = np.arange(n_events) % 3 + 1
     codes[3:, : n_events // 2] *= np.random.default_rng(0).random((n_agents - 3, 1)) < 0.1
     assert_edges_of_all_pairs(typed(codes), "typed-bicm", {"opposing": opposing})
+
+
+def test_long_records_taken_a_few_agents_at_a_time():
+    """Against the product of the model's own chances, and the tail by convolution."""
+    data = typed(two_camps(0, 40, 3000, activity=(0.3, 1)))
+    chances = bilink.fit(data, "typed-bicm").type_probabilities()
+
+    tests, (first, second) = pair_tests(data, "typed-bicm"), np.triu_indices(40, 1)
+    match = (chances[first] * chances[second]).sum(axis=2)
+    np.testing.assert_allclose(tests.expected[0], match.sum(axis=1), rtol=1e-9)
+    for pair in np.argsort(tests.log10_p[0])[[100, 200, 300]]:
+        mass = reduce(np.convolve, np.column_stack([1 - match[pair], match[pair]]))
+        wanted = np.log10(mass[tests.observed[0, pair] :].sum())
+        assert tests.log10_p[0, pair] == pytest.approx(wanted, rel=1e-8)
 
 
 @pytest.mark.parametrize("null", [MIXTURE, "bicm"])

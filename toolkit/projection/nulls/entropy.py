@@ -1,5 +1,6 @@
 """Nulls given by a fitted maximum-entropy model, under which overlaps are Poisson-binomial."""
 
+import math
 from functools import cached_property, partial
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from bilink._compile import kernel
 from bilink.data import Bipartite
 from bilink.models import fit
-from bilink.models.grid import Columns, Grid, Integers
+from bilink.models.grid import Columns, Grid, Integers, dot
 from bilink.models.laws import Types
 from bilink.projection.bounds import MEDIAN_CUTOFF, tail_above
 from bilink.projection.class_search import ClassSearch
@@ -30,6 +31,9 @@ from bilink.projection.tiles import (
 
 MOST_REMEMBERED = 1 << 19  # laws, and twice as many tails
 FEW_WORDS = 32  # of packed links, which are then counted sooner than a pair's law is looked up
+LONG_ROW = 1000  # cells, from which reading an agent's chances takes longer than using them
+ROWS_AT_ONCE = 4  # agents whose chances stay in the cache while their partners' are read once
+_EVERY_COLUMN = np.frombuffer(b"", np.uint32)  # in place of None, which would compile twice
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -57,6 +61,7 @@ class PoissonBinomial(Test):
         n_trials = chances.shape[1] / n_classes
         self.nanoseconds = (1000 + 3 * n_trials) * n_classes / data.shape[0]
         self.nanoseconds += self.overlap.nanoseconds
+        self.least_rows = ROWS_AT_ONCE if grid.columns is None and n_trials >= LONG_ROW else 0
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_remembered"}
@@ -74,9 +79,15 @@ class PoissonBinomial(Test):
 
     def tails(self, tile: Tile, observed: Counts, cutoff: float) -> tuple[Floats, Floats]:
         grid, results = self.grid, (tile.full(0), tile.full(0))
+        first, second = tile.spread(self.agent_class, self.agent_class)
+        columns = _EVERY_COLUMN if grid.columns is None else grid.columns
+        order = np.empty(0, np.int64)
+        if self.least_rows:
+            agent, start, stop = tile.runs.T
+            order = np.lexsort((second, np.repeat(agent // self.least_rows, stop - start)))
         _fill(
-            observed, *tile.spread(self.agent_class, self.agent_class),
-            self.chances, grid.starts, grid.columns, grid.event_sizes, self.matches,
+            observed, first, second, order,
+            self.chances, grid.starts, columns, grid.event_sizes, self.matches,
             *self._remembered, self.lower, cutoff / LOG10_E, *results,
         )  # fmt: skip
         return results
@@ -84,7 +95,8 @@ class PoissonBinomial(Test):
     def needs(self, cutoff: float) -> Counts:
         degrees = np.diff(self.overlap.matrix.indptr)
         if self.typed:
-            return np.ones(len(degrees), np.int32)
+            one_can_pass = -math.expm1(-self._least_mean()) <= 10**cutoff
+            return np.full(len(degrees), 1 if one_can_pass else 2, np.int32)
         agent_with = np.zeros(degrees.max() + 1, np.int64)
         agent_with[degrees] = np.arange(len(degrees))
 
@@ -99,6 +111,15 @@ class PoissonBinomial(Test):
 
         return needs_by_degree(degrees, tail, self.lower, cutoff).take(degrees)
 
+    def _least_mean(self) -> float:
+        """No two agents who match at all have a lower mean."""
+        grid = self.grid
+        if grid.columns is not None:
+            return 0.0
+        has_type = grid.split(grid.targets[:-1])[0] > 0
+        least = self.chances.reshape(-1, *grid.shape).min(axis=1, where=has_type, initial=1)
+        return float(min(dot(least[a] * least[b], grid.event_sizes) for a, b in self.matches))
+
     def search(self, cutoff: float) -> Search | None:
         cheap_counts = self.overlap.packed or self.overlap.n_words <= FEW_WORDS
         suited = self.typed and self.grid.columns is None and cheap_counts
@@ -112,9 +133,10 @@ def _fill(
     observed: Counts,
     first: Counts,
     second: Counts,
+    order: Positions,
     chances: Floats,
     starts: Integers,
-    columns: Columns | None,
+    columns: Columns,
     repeats: Floats,
     matches: Positions,
     laws: Words,
@@ -124,12 +146,17 @@ def _fill(
     expected: Floats,
     log10_p: Floats,
 ) -> None:
-    """Threads share `laws` and `tails` without a lock: a row holds its values' bits, and first
-    their exclusive or with its key, so that one of another key or half written does not match."""
+    """Pairs are taken in `order`, or in turn if that is empty.
+
+    Threads share `laws` and `tails` without a lock: a row holds its values' bits, and first their
+    exclusive or with its key, so that one of another key or half written does not match.
+    """
     screened = log_cutoff < MEDIAN_CUTOFF
+    enough_for_one = 2 * math.exp(log_cutoff)  # a match has a chance of at least 1 - exp(-mean)
     p, size = np.empty(len(repeats)), 0
-    partners, loaded = np.zeros((len(chances), 0 if columns is None else len(repeats))), -1
-    for k in range(len(observed)):
+    partners, loaded = np.zeros((len(chances), len(repeats) if len(columns) else 0)), -1
+    for turn in range(len(observed)):
+        k = order[turn] if len(order) else turn
         a, b, count = min(first[k], second[k]), max(first[k], second[k]), observed[k]
         if screened and count == 0 and not lower:
             continue
@@ -147,6 +174,8 @@ def _fill(
         expected[k] = mean
         excess, chance = (mean - count, 1 - chance) if lower else (count - mean, chance)
         if screened and tail_above(excess, variance, chance, log_cutoff):
+            continue
+        if screened and count == 1 and not lower and mean > enough_for_one:
             continue
         row = ((key >> np.uint64(32)) + np.uint64(count)) & np.uint64(len(tails) - 1)
         key, tail = (key ^ np.uint64(count)) * _SCRAMBLE, tails[row, 1]
@@ -174,7 +203,7 @@ def _match_chances(
     b: int,
     chances: Floats,
     starts: Integers,
-    columns: Columns | None,
+    columns: Columns,
     matches: Positions,
     partners: Floats,
     loaded: int,
@@ -188,7 +217,7 @@ def _match_chances(
     start, size = starts[b], starts[b + 1] - starts[b]
     for c in range(size):
         out[c] = 0.0
-    if columns is None:
+    if not len(columns):
         for match in range(len(matches)):
             left, right = (
                 chances[matches[match, 0], starts[a] :],
