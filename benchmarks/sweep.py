@@ -1,4 +1,4 @@
-"""Time and peak memory of everything public: python benchmarks/sweep.py [NAME]... [--seed N]
+"""Time and peak memory of everything public: python benchmarks/sweep.py [TEXT]... [--help]
 
 Each case runs on simulated data of a usual size, on ten times as much, and on real data. The seed
 is new each time. A cell gives the wall time, and the most that the resident memory rose meanwhile
@@ -22,7 +22,7 @@ from pathlib import Path
 import psutil
 import pyarrow
 from common import DATA, print_row
-from sweep_cases import CASES
+from sweep_cases import CASES, GROUPS
 from sweep_inputs import Real, Simulated
 
 import bilink
@@ -120,16 +120,27 @@ def processor_time():
     return time.process_time() + sum(psutil.Process().cpu_times()[2:4])
 
 
+def chosen(options):
+    return [
+        name
+        for group in options.group or GROUPS
+        for name in GROUPS[group]
+        if any(text in name for text in options.texts or [""])
+        and not any(text in name for text in options.without)
+    ]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="run only the cases that contain one of these")
+    parser.add_argument("texts", nargs="*", help="run only the cases that contain one of these")
+    parser.add_argument("--group", nargs="+", choices=GROUPS, help="run only these groups")
+    parser.add_argument("--without", nargs="+", default=[], help="skip cases that contain these")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
     parser.add_argument("--cpu", action="store_true", help="processor time, for a busy machine")
     options = parser.parse_args()
     if lacking := without_a_case():
         sys.exit(f"Add a case to sweep_cases.py for: {', '.join(lacking)}.")
-    names = [name for name in CASES if any(part in name for part in options.names or [""])]
-    if not names:
+    if not (names := chosen(options)):
         sys.exit(f"No case is called that. The cases are: {', '.join(CASES)}.")
     clock, failed = processor_time if options.cpu else time.perf_counter, []
     gc.freeze()  # keeps the libraries' objects out of the collections between cases

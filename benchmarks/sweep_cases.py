@@ -86,6 +86,10 @@ DATA = {
     "Bipartite.type_code": fixed(lambda x: call(x.votes.type_code, "Yes")),
     "Bipartite.with_matrix": lambda x: call(x.votes.with_matrix, x.votes.matrix),
     "Bipartite.with_attributes": lambda x: call(x.votes.with_attributes, None, x.votes.times),
+    "Bipartite.check_sides": fixed(lambda x: call(x.votes.check_sides, [0, 1])),
+    "Bipartite.with_spells": lambda x: call(x.votes.with_spells, x.parliament[1]),
+    "Bipartite.spells": lambda x: x.votes.with_spells(x.parliament[1]).spells,
+    "main_group": lambda x: call(bilink.main_group, x.votes.with_spells(x.parliament[1])),
     "Bipartite.take": lambda x: call(x.votes.take, events=slice(None, None, 2)),
     "Bipartite.select": lambda x: call(x.votes.select, None, None, 100, 1),
     "Bipartite.split": lambda x: call(x.votes.split, "month"),
@@ -126,10 +130,6 @@ MODELS = {f"fit {model}": call(fitting, model) for model in bilink.MODELS} | {
 
 
 def projecting(null, x):
-    if null == "fixed-degrees":
-        return call(
-            bilink.project, x.links.take(events=slice(300)), null, draws=500, correction="none"
-        )
     if bilink.NULLS[null].kinds == ("binary",):
         return call(bilink.project, x.links if x.real else x.market.binary(), null, signed=True)
     if bilink.NULLS[null].kinds == ("typed",):
@@ -138,11 +138,25 @@ def projecting(null, x):
     return call(bilink.project, x.market, null, opposing=[("b", "s")])
 
 
+def sampling(x):
+    links = x.links.take(events=slice(300))
+    return call(bilink.project, links, "fixed-degrees", draws=500, correction="none")
+
+
 def saving(suffix, x):
     return call(x.net.save, x.folder / f"net.{suffix}")
 
 
 PROJECTION = {f"project {null}": call(projecting, null) for null in bilink.NULLS} | {
+    "project fixed-degrees, sampled": sampling,
+    "project peers-present, given party": lambda x: call(
+        bilink.project, x.votes, "peers-present", opposing=YES_NO, given="party"
+    ),
+    "project peers, untyped": lambda x: call(
+        bilink.project, x.market.binary(), "peers", signed=True
+    ),
+    "project bicm, sparse": simulated(lambda x: call(bilink.project, x.sparse, "bicm")),
+    "advised_null": lambda x: call(bilink.advised_null, x.votes),
     "project votes, bh": lambda x: call(
         bilink.project, x.votes, MIXTURE, opposing=YES_NO, correction="bh"
     ),
@@ -159,6 +173,17 @@ PROJECTION = {f"project {null}": call(projecting, null) for null in bilink.NULLS
     "Network.nodes": lambda x: call(getattr, replace(x.net), "nodes"),
     "Network.balance": lambda x: x.net.balance,
     "Network.compare": lambda x: call(x.net.compare, x.tests.validate(1e-20)),
+    "Network.camps": lambda x: replace(x.net).camps,
+    "Network.nodes, sparse": simulated(lambda x: call(getattr, replace(x.sparse_net), "nodes")),
+    "Network.camps, sparse": simulated(lambda x: replace(x.sparse_net).camps),
+    "Camps.place": lambda x: call(x.net.camps().place, x.chamber.agent_attributes["party"]),
+    "Network.with_attributes": lambda x: call(x.net.with_attributes, x.net.camps().membership),
+    "Network.placebo": lambda x: call(x.peers_net.placebo, 2),
+    "balance_baseline": lambda x: call(bilink.balance_baseline, replace(x.net)),
+    "enrichment": lambda x: call(bilink.enrichment, replace(x.net), "community", "party"),
+    "group_links": lambda x: call(bilink.group_links, replace(x.net), "party"),
+    "group_summary": lambda x: call(bilink.group_summary, replace(x.net), "party"),
+    "link_changes": lambda x: call(bilink.link_changes, x.net, x.tests.validate(1e-20)),
     "Network.methods": lambda x: x.net.methods,
     "Network.to_networkx": lambda x: x.net.to_networkx,
     **{f"Network.save .{to}": call(saving, to) for to in ("csv", "parquet", "graphml", "gexf")},
@@ -194,6 +219,7 @@ STUDIES = {
     "switching_study": lambda x: call(bilink.switching_study, *x.long_term),
     "SwitchingStudy.window_data": lambda x: call(x.switching.window_data, 0, 0),
     "SwitchingStudy.network": lambda x: call(x.switching.network, 0, 0),
+    "SwitchingStudy.event_study": lambda x: x.switching.event_study,
     "polarization": lambda x: call(bilink.polarization, x.votes, YES_NO, "year"),
     "lead_lag": lead_lag,
     "watch_list": lambda x: call(bilink.watch_list, *x.parliament),
@@ -219,12 +245,14 @@ def view(x):
 
 CHARTED = {
     "auc": lambda x: [x.recovery_study],
+    "backtest": lambda x: [bilink.watch_backtest(*x.parliament, step=300 * x.scale)],
     "balance": lambda x: [x.net],
     "bars": lambda x: [x.points[: 20 * x.scale], "x", "y"],
     "comparison": lambda x: [x.net.compare(x.tests.validate(1e-20))],
     "components": lambda x: [x.net, "party"],
     "degrees": lambda x: [x.votes],
     "ensemble": lambda x: [bilink.nestedness(x.model, 50)],
+    "event_study": lambda x: [x.switching.event_study()],
     "group_links": lambda x: [x.net, "party"],
     "lines": lambda x: [x.points, "x", "y"],
     "model_fit": lambda x: [x.model],
@@ -264,11 +292,12 @@ WIDGETS = {f"charts.{name}": call(charting, name) for name in CHARTED} | {
     "NetworkView.picture": lambda x: call(lambda view: view.picture().png, view(x)),
     "Picture.save .svg": lambda x: call(view(x).picture().save, x.folder / "net.svg"),
     "MatrixView": lambda x: shown(MatrixView, x.votes),
+    "MatrixView.show": lambda x: call(MatrixView(x.links).show, x.weights, x.weighted_model),
     "MatrixView.picture": lambda x: call(
         lambda view: view.picture().png, MatrixView(x.weights, x.weighted_model)
     ),
     "ProjectionExplorer": lambda x: shown(
-        widgets.ProjectionExplorer, x.chamber, MIXTURE, opposing=YES_NO
+        widgets.ProjectionExplorer, x.chamber, "peers-present", opposing=YES_NO
     ),
     "PairInspector": lambda x: shown(widgets.PairInspector, x.votes, *x.votes.agents[:2]),
     "NullModelLab": lambda x: shown(widgets.NullModelLab, x.links, draws=50),
@@ -293,7 +322,7 @@ def report(x, name, **parameters):
 
 def project_command(x):
     columns = [word for option, name in COLUMNS.items() for word in (f"--{option}", name)]
-    test = "--null", "typed-bicm-present", "--opposing", "yes", "no"
+    test = "--null", "peers-present", "--opposing", "yes", "no"
     return command("project", x.votes_file, *columns, *test, "-o", x.folder / "links.csv")
 
 
@@ -321,4 +350,12 @@ COMMANDS = {
     ),
 }
 
-CASES = DATA | MODELS | PROJECTION | STUDIES | WIDGETS | COMMANDS
+GROUPS = {
+    "data": DATA,
+    "models": MODELS,
+    "projection": PROJECTION,
+    "studies": STUDIES,
+    "widgets": WIDGETS,
+    "commands": COMMANDS,
+}
+CASES = {name: case for cases in GROUPS.values() for name, case in cases.items()}

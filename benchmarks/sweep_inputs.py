@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from common import DATA, workloads
 from reading import write
+from scale import planted_sparse
 
 import bilink
 
@@ -95,6 +96,19 @@ class Simulated:
     @cached_property
     def net(self):
         return self.tests.validate()
+
+    @cached_property
+    def peers_net(self):
+        return bilink.project(self.votes, "peers-present", opposing=YES_NO)
+
+    @cached_property
+    def sparse(self):
+        n = 20_000 * self.scale
+        return bilink.Bipartite.from_matrix(planted_sparse(n, n, 5 * n, self.seed))
+
+    @cached_property
+    def sparse_net(self):
+        return bilink.project(self.sparse, "bicm", signed=True)
 
     @cached_property
     def detail(self):
