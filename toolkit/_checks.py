@@ -56,18 +56,21 @@ def check_choice(name: str, value: object, choices: Collection[object]) -> None:
         raise _refusal(name, f"must be one of {listing(choices)}; got {value!r}.{hint}")
 
 
+def _is_whole(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
 def check_count(name: str, value: object, least: int = 1, most: float = math.inf) -> None:
     """Refuse anything but a whole number from `least` to `most`."""
-    whole = isinstance(value, Integral) and not isinstance(value, bool)
-    if not (whole and least <= cast(int, value) <= most):
+    if not (_is_whole(value) and least <= cast(int, value) <= most):
         span = f"from {least:,} up" if most == math.inf else f"from {least:,} to {most:,}"
         raise _refusal(name, f"must be a whole number {span}; got {value!r}.")
 
 
 def check_seed(seed: object) -> None:
     """Refuse anything but a whole number from 0 up, or None for fresh randomness."""
-    if seed is not None:
-        check_count("seed, unless it is None,", seed, 0)
+    if seed is not None and not (_is_whole(seed) and cast(int, seed) >= 0):
+        raise _refusal("seed", f"must be a whole number from 0 up, or None; got {seed!r}.")
 
 
 def check_share(name: str, value: object, ends: bool = False) -> None:
