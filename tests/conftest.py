@@ -1,8 +1,13 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+# Both cores are busy, so idle BLAS threads must sleep, not spin. Workers and kernels inherit this.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+gc.set_threshold(50_000)  # imports and numba's compiler make millions of objects that all live on
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

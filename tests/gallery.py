@@ -23,7 +23,8 @@ def gallery():
     study = bilink.recovery_study(karate, 20)
     model = bilink.fit(bilink.simulate(karate), "bipcm")
     years = {2000 + year: bilink.simulate(karate, seed=year).binary() for year in range(6)}
-    switching = bilink.switching_study(data, spells)
+    small = bilink.datasets.parliament(n_members=40, n_switchers=8)
+    switching = bilink.switching_study(*small)
     frame = pd.DataFrame({"year": [2001, 2002, 2003] * 2, "null": [*"aaabbb"]})
     frame["links"] = [3, 14, 15, 92, 65, 35]
     return {
