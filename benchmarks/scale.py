@@ -7,6 +7,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -109,7 +110,7 @@ def run_row(path, name, null, correction):
         nets = []
         seconds = seconds_of(lambda: nets.append(project(data)))
         cells = [correction, f"{nets[0].n_tests:.2g}", f"{len(nets[0].edges):,}"]
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     print_row(name, null, *cells, seconds, peak)
 
 
@@ -128,11 +129,14 @@ def on_dask():
 
     data = bilink.Bipartite.from_matrix(planted_market(48_000), "typed", absent=[0])
     job = partial(bilink.project, data, MIXTURE, **SIGNS, progress=False)
-    print_row("planted market, 48,000 x 253, on", "seconds")
-    print_row("threads", best_time(job, 1))
+    print_row("planted market, 48,000 x 253, on", "seconds", "client's processor seconds")
+    print_row("threads", best_time(job, 1), "")
     cluster = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with Client(host="127.0.0.1", **cluster), joblib.parallel_config(backend="dask"):
-        print_row("Dask, 2 worker processes", best_time(job, 1))
+        job()
+        start = time.process_time()
+        seconds = best_time(job, 1, warm=False)
+        print_row("Dask, 2 worker processes", seconds, time.process_time() - start)
 
 
 if __name__ == "__main__":
