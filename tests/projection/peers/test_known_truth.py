@@ -62,6 +62,13 @@ def test_ties_beyond_party_are_found_and_no_others():
     assert found == {(2 * k, 2 * k + 1, 1) for k in range(6)}
 
 
+def test_the_caucus_is_all_that_party_leaves_in_the_simulated_parliament():
+    votes = datasets.parliament().data
+    edges, caucus = links(votes, given="party"), votes.agent_attributes["caucus"]
+    assert caucus[edges["source"]].all() and caucus[edges["target"]].all()
+    assert 5 <= len(edges) <= 10
+
+
 def test_planted_groups_of_traders_are_found_with_their_signs():
     states = datasets.market(5, n_investors=600, n_groups=4)
     edges = project(states, "peers", opposing=[("b", "s")]).edges
@@ -78,6 +85,8 @@ def test_two_camps_are_found_however_motions_are_worded(majority, negated):
     codes = 1 + (camp[:, None] ^ (negated & (np.arange(200) % 2 == 0)))
     edges = links(typed(codes), within=2, alpha=0.01)
     assert len(edges) == 190
+    with_a_stranger = 200 * (19 - majority) / 19  # for a member of the minority
+    assert edges.query("sign > 0")["expected"].between(with_a_stranger, 199).all()
     assert ((camp[edges["source"]] == camp[edges["target"]]) == (edges["sign"] > 0)).all()
 
 

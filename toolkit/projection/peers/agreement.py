@@ -34,6 +34,7 @@ class Scaled:
         squares, own = squares * scale[:, None] ** 2, own * scale**2
         self.size = squares * n_peers / (sum_peers(self.group, squares) + 1e-300)
         """By agent and block: the sum of squares, over the peers' mean."""
+        self.size_variance = sum_peers(self.group, (self.size - 1) ** 2) / n_peers
         self.unit = np.sqrt(residuals.plain_squares / np.where(own > 0, own, np.inf))
         """What turns an agent's residuals back into events."""
         self.mix = np.ones((len(own), self.values.shape[2]))

@@ -76,8 +76,10 @@ def habit_covariances(scaled: Scaled) -> tuple[Floats, Floats]:
     habits, n_active = scaled.habits, np.maximum(scaled.active.sum(axis=1), 1)
     lags = range(min(HABIT_LAGS, habits.shape[1]))
     own = np.stack([habits[:, lag:].swapaxes(1, 2) @ habits[:, : -lag or None] for lag in lags], 1)
-    usual = own[:, 0].sum(axis=0) / max(scaled.active.sum(), 1)
     own /= n_active[:, None, None, None]
+    stays = np.array([(scaled.group == g).sum(axis=1) for g in range(scaled.group.max() + 1)])
+    of_groups = np.tensordot(stays / np.maximum(stays.sum(axis=1), 1)[:, None], own[:, 0], 1)
+    usual = np.tensordot(stays.T / n_active[:, None], of_groups, 1)
     other = 2 * own
     other[:, 0] = own[:, 0] - usual
     return own.reshape(len(own), -1), other.reshape(len(own), -1)

@@ -26,6 +26,7 @@ tails gain at most about the square root of 2, and the bound lets `project` skip
 class _Agents(NamedTuple):
     group: Counts
     size: Floats
+    size_variance: Floats
     shift: Floats
     loading: Floats
     unit: Floats
@@ -64,6 +65,7 @@ class PeersTest(Test):
         self.agents = _Agents(
             scaled.group,
             scaled.size,
+            scaled.size_variance,
             agreement.shift,
             scaled.loading,
             scaled.unit,
@@ -167,7 +169,7 @@ def _test(
     sums: Floats,
 ) -> tuple[float, float]:
     """The pair's excess in events, or NaN if it is no test, and its log p."""
-    group, n_shared = agents.group, 0
+    group, moments, n_shared, aligned = agents.group, cumulants.moments, 0, 0.0
     for b in range(group.shape[1]):
         n_shared += (group[i, b] >= 0) & (group[j, b] >= 0)
         if group[i, b] == group[j, b]:
@@ -175,22 +177,31 @@ def _test(
                 agents.shift[i, b] * agents.loading[j, b]
                 + agents.loading[i, b] * agents.shift[j, b]
             )
+        elif min(group[i, b], group[j, b]) >= 0:
+            # Habits are measured along each group's own line, so as if the two lines were one.
+            aligned += math.sqrt(
+                moments[cumulants.cell[i, b], group[i, b], 1]
+                * moments[cumulants.cell[j, b], group[j, b], 1]
+            )
     if not n_shared:
         return math.nan, 0.0
     excess, log_p = 0.0, -math.inf
     for one, other in (i, j), (j, i):
-        mean = variance = own_variance = 0.0
+        mean = variance = own_variance = noise = 0.0
         for b in range(group.shape[1]):
             cell, g = cumulants.cell[one, b], group[other, b]
             if cell >= 0 and g >= 0:
-                mean += cumulants.moments[cell, g, 0]
-                variance += cumulants.moments[cell, g, 1]
-                own_variance += cumulants.moments[cell, g, 1] * agents.size[other, b]
+                mean += moments[cell, g, 0]
+                variance += moments[cell, g, 1]
+                own_variance += moments[cell, g, 1] * agents.size[other, b]
+                noise += moments[cell, g, 1] ** 2 * agents.size_variance[other, b]
         excess += (total - mean) / 2 * agents.unit[i] * agents.unit[j]
         if variance * cumulants.first_tilt[one] ** 2 < 1e-14:  # rounding error alone
             log_p = 0.0
             continue
         # An agent whose residuals are large where it matters agrees by chance more than its peers.
+        # One standard error of that is luck, for which the null law allows already.
+        own_variance -= math.sqrt(noise)
         gain = (total - mean) / math.sqrt(max(own_variance / variance, 1.0))
         score = gain / math.sqrt(variance)
         if score < least_score:
@@ -198,7 +209,7 @@ def _test(
         habits = 0.0
         for k in range(agents.own_habits.shape[1]):
             habits += agents.own_habits[one, k] * agents.other_habits[other, k]
-        wider = max(widening, 1 + n_shared * habits / max(variance, own_variance))
+        wider = max(widening, 1 + n_shared * habits / max(variance, own_variance, aligned))
         # Two who mostly buy match more often than peers do, which multiplies the cumulants.
         often = 0.0
         for k in range(agents.mix.shape[1]):
