@@ -40,7 +40,8 @@ def test_the_tutorial_shows_what_it_says(tmp_path, monkeypatch, capsys):
     printed = capsys.readouterr().out
     assert "Placebo: no link in 5 runs" in printed and "false links in 5 of 5 runs" in printed
     assert len(made["naive"].edges) > len(made["net"].edges) > 300
-    assert made["beyond"].edges.empty
+    linked = made["beyond"].nodes.query("degree > 0").index
+    assert list(linked) == list(made["made"].agent_attributes.query("caucus").index)
     assert "\n".join(Path("votes.csv").read_text().split("\n")[:2]) in TUTORIAL.read_text("utf-8")
     assert "simulated" in Path("parliament.svg").read_text("utf-8")
 

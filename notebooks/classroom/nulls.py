@@ -223,7 +223,9 @@ def _fools_only_the_bicm(votes: tuple[bilink.Bipartite, bilink.Bipartite]) -> bo
 
 def _draw_votes(rng: np.random.Generator) -> tuple[bilink.Bipartite, bilink.Bipartite]:
     seed = int(rng.integers(N_SEEDS))
-    votes = bilink.datasets.parliament(seed, n_members=60, n_events=800, n_switchers=0).data
+    votes, _ = bilink.datasets.parliament(
+        seed, n_members=60, n_events=800, n_switchers=0, n_caucus=0
+    )
     return votes, bilink.shuffle(votes, within="day", seed=seed)
 
 

@@ -44,7 +44,7 @@ class TypesAndSigns(Lesson):
             self._table, pd.Index(_LABELS, name="i"), pd.Index(_LABELS, name="j"), copy=True
         )
         votes = bilink.datasets.parliament(
-            self.seed, n_members=48, n_events=500, n_switchers=0
+            self.seed, n_members=48, n_events=500, n_switchers=0, n_caucus=0
         ).data
         self.parliament = votes.select(events="motion != routine")
 

@@ -81,12 +81,14 @@ def parliament(
     n_members: int = 141,
     n_events: int = 1500,
     n_switchers: int | None = None,
+    n_caucus: int | None = None,
 ) -> Votes:
     """A simulated parliament: six invented parties, a coalition, absences and lopsided votes.
 
     Votes depend on each other as real ones do. A sitting takes up four bills, a bill gets up to
     20 votes, and members mostly keep to their stand on it. In the middle third of the term some
     members change party, mostly across the aisle; every other one drifts towards it beforehand.
+    A few others form a caucus across parties, which takes its own stand on 30% of the bills.
 
     Parameters
     ----------
@@ -94,13 +96,15 @@ def parliament(
     n_members, n_events : int
     n_switchers : int, optional
         By default a tenth of the members.
+    n_caucus : int, optional
+        The size of the caucus; by default one member in 25.
 
     Returns
     -------
     Votes
-        Members have a `party` that changes over time, their last `coalition`, and how they were
-        made to `switch`: "never", "abruptly" or "after drifting". Votes have a time, a `bill` and
-        a kind of `motion`.
+        Members have a `party` that changes over time, their last `coalition`, whether they are in
+        the `caucus`, and how they were made to `switch`: "never", "abruptly" or "after drifting".
+        Votes have a time, a `bill` and a kind of `motion`.
 
     Examples
     --------
@@ -112,6 +116,9 @@ def parliament(
     check_count("n_events", n_events, 3)
     n_switchers = n_members // 10 if n_switchers is None else n_switchers
     check_count("n_switchers", n_switchers, 0, n_members)
+    most = n_members - n_switchers
+    n_caucus = min(n_members // 25, most) if n_caucus is None else n_caucus
+    check_count("n_caucus", n_caucus, 0, most)
     check_memory("Simulating this parliament", 70 * n_members * n_events, "Ask for a smaller one.")
     check_seed(seed)
     rng = np.random.default_rng(seed)
@@ -143,7 +150,11 @@ def parliament(
     own_view = 0.6 * support[followed, bill] + 0.2 + lasting(rng.standard_normal)
     ballots = np.where(lasting(rng.random) < loyalty, line, _ballots(own_view, rng))
     sitting = bill // _BILLS_PER_SITTING
-    ballots *= _attendance(n_members, sitting, motion == "routine", rng)
+    present = _attendance(n_members, sitting, motion == "routine", rng)
+    stayers = np.flatnonzero(switch == "never")
+    caucus = np.isin(range(n_members), stayers[np.linspace(0, most - 1, n_caucus).astype(int)])
+    stand = rng.choice([0, _YES, _NO, _ABSTAIN], bill[-1] + 1, p=[0.7, 0.1, 0.1, 0.1])[bill]
+    ballots = np.where(caucus[:, None] & (stand > 0), stand, ballots) * present
     days = np.busday_offset(np.datetime64("2020-01-07"), sitting, weekmask="Tue Thu")
     data = Bipartite(
         ballots,
@@ -151,7 +162,9 @@ def parliament(
         pd.Index(events + 1, name="rollcall"),
         "typed",
         ("yes", "no", "abstain"),
-        agent_attributes=_PARTIES.iloc[party[:, -1]][["party", "coalition"]].assign(switch=switch),
+        agent_attributes=_PARTIES.iloc[party[:, -1]][["party", "coalition"]].assign(
+            switch=switch, caucus=caucus
+        ),
         event_attributes=pd.DataFrame({"motion": motion, "bill": bill + 1}),
         times=days
         + np.timedelta64(10, "h")
