@@ -85,8 +85,8 @@ def test_two_camps_are_found_however_motions_are_worded(majority, negated):
     codes = 1 + (camp[:, None] ^ (negated & (np.arange(200) % 2 == 0)))
     edges = links(typed(codes), within=2, alpha=0.01)
     assert len(edges) == 190
-    with_a_stranger = 200 * (19 - majority) / 19  # for a member of the minority
-    assert edges.query("sign > 0")["expected"].between(with_a_stranger, 199).all()
+    two_strangers = (majority / 20) ** 2 + (1 - majority / 20) ** 2
+    np.testing.assert_allclose(edges.query("sign > 0")["expected"] / 200, two_strangers, atol=0.1)
     assert ((camp[edges["source"]] == camp[edges["target"]]) == (edges["sign"] > 0)).all()
 
 

@@ -35,7 +35,10 @@ class Scaled:
         self.size = squares * n_peers / (sum_peers(self.group, squares) + 1e-300)
         """By agent and block: the sum of squares, over the peers' mean."""
         self.size_variance = sum_peers(self.group, (self.size - 1) ** 2) / n_peers
-        self.unit = np.sqrt(residuals.plain_squares / np.where(own > 0, own, np.inf))
+        plain, weighted = residuals.plain_squares, own
+        if presence_is_given and not residuals.allows_loyalty:
+            plain, weighted = _squares_among_camps(records, self.values, own)
+        self.unit = np.sqrt(plain / np.where((own > 0) & (weighted > 0), weighted, np.inf))
         """What turns an agent's residuals back into events."""
         self.mix = np.ones((len(own), self.values.shape[2]))
         """Each type's share of an agent's squares; even for votes, lest their wording matter."""
@@ -51,6 +54,17 @@ class Scaled:
         """The agents' residuals in a block, a row each."""
         start, stop = self.starts[block : block + 2] * self.values.shape[2]
         return self.values.reshape(len(self.values), -1)[agents, start:stop]
+
+
+def _squares_among_camps(records: Records, values: Floats, own: Floats) -> tuple[Floats, Floats]:
+    """A typical member's plain sum of squares over each agent's ballots, and the agent's weighted
+    one about the mean. Its own would make a minority's ties look strong for being rare."""
+    counts, cast = records.totals(np.ones(records.group.shape))[0], records.codes > 0
+    voters = np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    mean = values.sum(axis=0) / voters
+    typical, centre = 1 - np.square(counts / voters).sum(axis=1), np.square(mean).sum(axis=1)
+    centred = own - 2 * np.tensordot(values, mean) + np.einsum("it,t->i", cast, centre)
+    return np.einsum("it,t->i", cast, typical), centred
 
 
 class Agreement:

@@ -23,7 +23,7 @@ class Residuals(NamedTuple):
     values: Floats
     """[agent, event, type], weighted."""
     plain_squares: Floats
-    """Each agent's sum of squares without the weights, by which a tie is counted in events."""
+    """Each agent's sum of squares without the weights."""
     habits: Floats
     """[agent, block, habit]: how far each block departs from the agent's usual tastes."""
     allows_loyalty: bool = False
@@ -54,9 +54,7 @@ def vote_residuals(records: Records, sides: Relation) -> Residuals:
     if len(shares) > 1 or _straying_together(fit.values, sided, loyalty) < CAMPS_ABOVE:
         return Residuals(fit.values, squares, fit.by_block(np.append(0, habits)), True)
     # Votes on which the same camps divide are correlated without all being repeats.
-    fit.run(discount=0.5, levelling=1.0, skipped=len(loyalties))
-    # A minority's residuals are large for its side alone, so ties are sized by a typical member's.
-    squares = np.einsum("it,t->i", records.codes > 0, 1 - np.square(shares[0]).sum(axis=1))
+    squares = fit.run(discount=0.5, levelling=1.0, skipped=len(loyalties))
     return Residuals(fit.values, squares, fit.by_block(habits))
 
 
