@@ -63,6 +63,18 @@ def readers(folder):
     cells = rng.choice(["yes", "no", "abstain"], size=(141, 10_000))
     ballots = pd.DataFrame(cells).rename(columns=str).reset_index()
     against_pandas("typed matrix, 141 x 10,000", write(ballots, path), bilink.read_matrix)
+    days = pd.date_range("2000-01-01", periods=2000).strftime("%d/%m/%Y")
+    against_pandas(
+        "votes with dates such as 31/01/2000, 1 million rows",
+        write(small.assign(date=days[small["rollcall"]]), path),
+        partial(read_votes, time="date"),
+    )
+    bits = rng.choice(["0", "1"], size=(100, 100_000))
+    for cells in bits, bits.T:
+        rows = [["", *(f"e{n}" for n in range(cells.shape[1]))]]
+        rows += [[f"a{n}", *row] for n, row in enumerate(cells.tolist())]
+        path.write_text("\n".join(map(",".join, rows)))
+        against_pandas("binary matrix, {:,} x {:,}".format(*cells.shape), path, bilink.read_matrix)
     against_pandas(
         "Seimas votes, compressed",
         DATA / "seimas/derived/votes_long.csv.xz",

@@ -21,7 +21,7 @@ import bilink
 from bilink._checks import did_you_mean, listing
 from bilink._options import Option, worded
 from bilink.data.labels import as_list
-from bilink.io.source import READING_OPTIONS
+from bilink.io.source import READING_OPTIONS, is_file
 from bilink.projection.nulls import NULL_OPTIONS
 
 Text: TypeAlias = str | None
@@ -135,7 +135,9 @@ class Parameter:
         if text in _UNSET and self.default is None:
             return None
         if self.names_files:
-            return str((folder / Path(text).expanduser()).resolve())
+            path = str((folder / Path(text).expanduser()).resolve())
+            names_columns = self.name.endswith("attributes") and not is_file(path)
+            return as_names(text) if names_columns else path
         if self.option and not self.choices:
             return self.option.read(text)
         wanted, reader = _READERS.get(self.kind, ("text", str))

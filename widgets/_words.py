@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bilink._checks import listing
+from bilink._words import counted as counted
 from bilink.data.attributes import name_column
 from bilink.data.labels import flat_index, locate
 
@@ -28,10 +29,6 @@ def as_text(value: object) -> str:
 def words(value: object) -> str:
     """A label as it is drawn."""
     return "(none)" if pd.isna([value]).all() else NOT_XML.sub(" ", as_text(value))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * int(count != 1)}"
 
 
 def p_text(log10_p: float) -> str:

@@ -211,6 +211,8 @@ def _run(files: tuple[str, ...], given: dict[str, Any]) -> None:
     for path, _ in outputs:
         if Path(path).suffix.lower() not in GRAPH_FORMATS:
             table_format(path, also=GRAPH_FORMATS)
+    renamed = {given["party"]: "party", given["name"]: "name", None: None}
+    given |= {name: renamed.get(given[name], given[name]) for name in ("given", "split")}
     source, by = _source(files, given), given["split"]
     data = source.load()
     parts = data.split(by) if by else {None: data}

@@ -61,7 +61,7 @@ def test_na_among_codes_must_be_explained():
 def test_the_summary_says_what_was_left_out(save):
     text = "Votes of 2024\n\nmember,bill,vote\nA,1,yes\nB,1,absent\nC,1,absent\nD,1,\n,1,no\n"
     summary = repr(votes(save(text + "\nSource: the clerk\n"), blank_ids="drop"))
-    for note in "'Votes of 2024'", "'absent' 2", "1 blank type", "1 row with a blank id", "clerk":
+    for note in "'Votes of 2024'", "'absent' (2)", "1 blank type", "1 row with a blank id", "clerk":
         assert note in summary
 
 
@@ -441,3 +441,21 @@ def test_a_split_by_party_follows_a_switcher(save):
         "PSD": [["Bo", 1], ["Ann", 2], ["Bo", 2]],
     }
     assert parts["PFL"].agent_attributes["p"].tolist() == ["PFL"]
+
+
+def test_a_last_row_that_sums_the_ids_too(save):
+    rows = "".join(f"m{n},{100 + n},x,{n}\n" for n in range(6))
+    data = bilink.read(save(f"a,e,p,w\n{rows}Total,615,,15\n"), "a", "e", weight="w")
+    assert (data.shape, data.notes) == ((6, 6), ("left out as totals: row 8",))
+
+
+def test_side_tables_as_people_type_them(save):
+    votes = save(lines("a,e,date / O'Neil,1,45304 / Bo,2,45305"))
+    members = save(
+        lines("Details,,Values / a,town,age / O\u2019Neil, Cork, 40 / Bo, Oslo, 41"), "m.csv"
+    )
+    spells = save(lines("agent,group,first / Bo,L,2024-01-01 / BO,R,2024-01-14"), "s.csv")
+    data = bilink.read(votes, "a", "e", time="date", agent_attributes=members, spells=spells)
+    assert data.agent_attributes[["town", "age"]].values.tolist() == [["Cork", 40], ["Oslo", 41]]
+    assert data.times.dt.day.tolist() == [13, 14]
+    assert data.notes == ("in the spells but not in the data: 1 agent",)

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from bilink._checks import check_choice, check_count, check_memory, listing
+from bilink._words import counted
 from bilink.data.attributes import align, merged, undescribed
 from bilink.data.cells import KINDS, canonical_matrix, check_choices, revealed_advantage
 from bilink.data.dates import DATE_OPTIONS, respelt, to_times
@@ -140,7 +141,7 @@ class Bipartite:
         --------
         >>> votes = pd.DataFrame({"who": ["Ann", "Bo"], "bill": 1, "vote": ["yes", "absent"]})
         >>> Bipartite.from_table(votes, agent="who", event="bill", type="vote").notes
-        ("taken as no link: 'absent' 1",)
+        ("taken as no link: 'absent' (1)",)
         """
         parts = table_parts(
             frame, settings(TABLE_OPTIONS, options | {"agent": agent, "event": event})
@@ -360,7 +361,13 @@ class Bipartite:
         >>> data.spells().values.tolist()
         [[0, 'A', 0, 1], [0, 'B', 2, 2]]
         """
-        return self._with_histories({**self.histories, name: agent_groups(self, spells, True)})
+        history = agent_groups(self, spells, True)
+        strangers = len(np.unique(history.agent[history.agent >= self.shape[0]]))
+        notes = [f"in the spells but not in the data: {counted(strangers, 'agent')}"] * bool(
+            strangers
+        )
+        data = self._replace(notes=[*self.notes, *notes])
+        return data._with_histories({**self.histories, name: history})
 
     def spells(self, name: str = "party") -> pd.DataFrame:
         """An attribute's spells within these events: agent, group, first and last.

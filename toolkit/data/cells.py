@@ -16,8 +16,8 @@ from bilink.data.settings import Settings
 KINDS = ("binary", "weighted", "typed")
 MAX_TYPES = 100
 CELL_OPTIONS = (
-    Option("absent", None, "Values that are no link; with none, every value is a link.", "list"),
-    Option("codes", None, "Names for the types' codes, as in yes=1,2,3,no=4,5,6.", "list"),
+    Option("absent", None, "Values that are no link, such as a code for absence.", "list"),
+    Option("codes", None, "Names for the types' codes, as in yes=1-3,no=4-6.", "list"),
     Option("negative", "error", "Clip negative weights to no link?", choices=("error", "clip")),
 )
 Naming = Callable[[Array], str]  # describes a mask of cells, for a refusal
@@ -83,7 +83,9 @@ def absent_mask(values: Sequence[Any], absent: Any) -> Array:
 def _absence_note(values: list[Any], no_link: Array, codes: Array) -> tuple[str, ...]:
     chosen = [at for at in np.flatnonzero(no_link) if word_key(values[at])]
     counts = [
-        f"{_tidy_type(values[at])!r} {n:,}" for at in chosen if (n := np.count_nonzero(codes == at))
+        f"{_tidy_type(values[at])!r} ({n:,})"
+        for at in chosen
+        if (n := np.count_nonzero(codes == at))
     ]
     return (f"taken as no link: {', '.join(counts)}",) if counts else ()
 
@@ -231,7 +233,9 @@ def code_cells(codes: Array, values: Any, kind: str | None, how: Settings, name:
     return Coded(np.append(linked & ~no_link, False)[codes], kind, (), notes)
 
 
-def code_weights(cells: Any, absent: Any, negative: str | None, name: Naming) -> Coded:
+def code_weights(
+    cells: Any, absent: Any, negative: str | None, name: Naming, *advice: str | Use
+) -> Coded:
     """Finite, non-negative weights, with 0 for no link.
 
     `negative` is None where the caller offers no choice about absence or negative values.
@@ -249,7 +253,11 @@ def code_weights(cells: Any, absent: Any, negative: str | None, name: Naming) ->
         no_link[asked] = absent_mask(found[asked].tolist(), absent)
         if (unread := np.append(numbers.isna() & ~no_link, False)[codes]).any():
             words = listing(values[unread].unique(), 5)
-            fix = [" List those that mean no link in ", Use("absent"), "."] if negative else []
+            fix = (
+                [" List those that mean no link in ", Use("absent"), *advice, "."]
+                if negative
+                else []
+            )
             raise Refusal(f"Weights must be numbers; found {words} in {name(unread)}.", *fix)
         values = pd.Series(np.append(numbers.mask(no_link, 0).to_numpy(dtype=float), 0)[codes])
         notes += _absence_note(found.tolist(), no_link, codes)

@@ -156,7 +156,7 @@ def to_times(values: Any, serials: bool = False) -> Series:
     """Read a column as dates without a time zone.
 
     Numbers stay numbers unless they spell dates (20240213, 202402), are Unix times or, with
-    `serials`, Excel's counts of days.
+    `serials` or in a column of dates by name, Excel's counts of days.
 
     >>> to_times(["13/02/2024", "01/03/2024"]).dt.month.tolist()
     [2, 3]
@@ -172,7 +172,7 @@ def to_times(values: Any, serials: bool = False) -> Series:
     if found.dtype.kind == "O" and all(re.fullmatch(r"\d{5,}(\.\d*)?", str(v)) for v in found):
         found = pd.Index(pd.to_numeric(found.to_numpy(object)))
     if found.dtype.kind in "iuf":
-        times = _from_numbers(found, column.name, serials)
+        times = _from_numbers(found, column.name, serials or "date" in word_key(column.name))
     elif isinstance(found, pd.PeriodIndex):
         times = found.to_timestamp()
     else:

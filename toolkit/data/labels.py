@@ -63,7 +63,7 @@ def label_key(label: object) -> str:
     """The text by which labels match: 1, 1.0 and "1" are alike, "007" and 7 are not."""
     if isinstance(label, date):
         return str(pd.Timestamp(label)).removesuffix(" 00:00:00")
-    text = unicodedata.normalize("NFC", " ".join(str(label).split()))
+    text = unicodedata.normalize("NFC", " ".join(str(label).split())).replace("\u2019", "'")
     whole = _WHOLE.fullmatch(text)
     return whole[1] if whole else text
 
@@ -243,7 +243,8 @@ def find_column(frame: pd.DataFrame, name: object) -> Any:
                 Use("matrix", True, "bilink.read_matrix"),
                 ".",
             ]
-        raise Refusal(f"There is no column {name!r}. The columns are {listing(frame, 40)}.", *hint)
+        known = f" The columns are {listing(frame, 40)}." if frame.shape[1] else ""
+        raise Refusal(f"There is no column {name!r}.{known}", *hint)
     if len(found) > 1:
         raise ValueError(f"Several columns are called {name!r}: rename all but one.")
     return found[0]

@@ -62,7 +62,9 @@ def grid_parts(cells: Any, values: Any, layers: Layers, how: Settings) -> dict[s
                 flat, used = pd.factorize(np.where(flat < 0, np.nan, flat))
                 values = [values[int(at)] for at in used]
     if values is None:
-        coded = code_weights(flat, how.absent, how.negative, name)
+        rows = "event_attributes" if getattr(how, "transpose", False) else "agent_attributes"
+        describing = () if stored else (", and columns that describe the rows in ", Use(rows))
+        coded = code_weights(flat, how.absent, how.negative, name, *describing)
     else:
         coded = code_cells(flat, values, how.kind, how, name)
     parts = coded._asdict() | {"agents": layers[0], "events": layers[1]}
@@ -110,7 +112,8 @@ def wide_parts(
     rows = pd.RangeIndex(len(cells)) if rows is None else rows
     parts = grid_parts(cells, values, (rows, columns), how)
     attributes = pd.DataFrame({names[at]: column(at).array for at in extra + more}, rows)
-    attributes = attributes[rows.isin(parts["agents"])]
+    if len(parts["agents"]) < len(rows):
+        attributes = attributes.loc[parts["agents"]]
     return parts | {"agent_attributes": attributes, "notes": (*notes, *parts["notes"])}
 
 

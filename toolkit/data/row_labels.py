@@ -11,6 +11,7 @@ from bilink._options import Refusal, Use
 from bilink.data.labels import ID_NAME, ROW_NUMBERS, Series, find_column, matching_columns
 
 ColumnAt = Callable[[int], Series]
+_ROWS_EXAMINED = 200
 
 
 def place(names: list[Any], name: Any) -> int:
@@ -58,7 +59,7 @@ def label_columns(names: list[Any], column: ColumnAt, free: list[int], in_file: 
     if len(free) < 2:
         return free * in_file
     first, last, middle = free[0], free[-1], free[len(free) // 2 - 1 :][:4]
-    sample = {at: column(at) for at in {*free[:5], *middle, last}}
+    sample = {at: column(at).iloc[:_ROWS_EXAMINED] for at in {*free[:5], *middle, last}}
     verdicts = {}
     for at in dict.fromkeys([*free[:5], last]):
         others = [
@@ -75,7 +76,7 @@ def label_columns(names: list[Any], column: ColumnAt, free: list[int], in_file: 
                 raise _doubt(names[at], sample[at])
         counted = [at for at in free[:5] if sample[at].dtype.kind == "i" and sample[at].is_unique]
         return found + [at for at in counted if found and at < found[0] < last]
-    ids, second = sample[first], free[1]
+    ids, second = column(first), free[1]
     if ROW_NUMBERS.fullmatch(str(names[first])) and ids.dtype.kind == "i":
         counting = ids.min() in (0, 1) and ids.max() - ids.min() == len(ids) - 1
         if second in found and (counting or sample[second].dtype.kind == "i"):
@@ -88,8 +89,8 @@ def label_columns(names: list[Any], column: ColumnAt, free: list[int], in_file: 
         if last in found:
             return found[::-1]
         amounts = ids.dtype.kind == "i" and not ids.is_monotonic_increasing
-        amounts |= ids.astype(str).str.fullmatch(r"-?\d+[.,]\d+").mean() > 0.5
-        choices = ids.dtype.kind == "O" and set(ids) <= {*sample[second], *sample[last]}
+        amounts |= sample[first].astype(str).str.fullmatch(r"-?\d+[.,]\d+").mean() > 0.5
+        choices = ids.dtype.kind == "O" and set(sample[first]) <= {*sample[second], *sample[last]}
         if ids.is_unique and (amounts or choices):
             raise _doubt(names[first], ids)
     return [first, *found]

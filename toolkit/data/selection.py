@@ -91,7 +91,10 @@ def split_positions(
         values = periods(_dates(events, times, by), by)
     else:
         choices = listing([*PERIODS, *events, *agents], 40)
-        raise ValueError(f"Cannot split by {by!r}. The periods and attributes are {choices}.")
+        raise Refusal(
+            f"Cannot split by {by!r}. The periods and attributes are {choices}. Read a further "
+            "column with ", Use("agent_attributes"), " or ", Use("event_attributes"), ".",
+        )  # fmt: skip
     codes, found = factorize(values)
     places = pd.Series(codes).groupby(codes).indices
     keys = [*found.tolist(), None]

@@ -120,10 +120,11 @@ def _column(frame: pd.DataFrame, *names: object) -> Any:
     for name in names:
         if found := matching_columns(frame.columns, name):
             return found[0]
-    raise ValueError(
+    raise Refusal(
         f"The spells have no column {names[0]!r}; theirs are {listing(frame)}. Call them agent, "
-        "group, first and last, or build spells from a group per vote with bilink.affiliations."
-    )
+        "group, first and last. For a column with the party at each vote, use ",
+        Use("party", python="bilink.affiliations"), ".",
+    )  # fmt: skip
 
 
 def _bounds(frame: pd.DataFrame, which: str, event: object) -> tuple[Series, str | None]:

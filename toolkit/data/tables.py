@@ -167,7 +167,10 @@ def _numbered(frame: pd.DataFrame, agent: Columns, event: Columns, notes: list[s
     repeat, size = rows.cumcount() + 1, rows.transform("size")
     notes.append(f"numbered as further events: {counted((repeat > 1).sum(), 'repeated row')}")
     if n_short := (size < size.groupby(what).transform("max")).sum():
-        notes[-1] += f"; {n_short:,} rows of agents with too few were put on the earliest"
+        notes[-1] += (
+            f"; an agent with fewer repeats than others gets the first numbers, so "
+            f"{counted(n_short, 'row')} may be at the wrong event"
+        )
     return repeat.to_numpy()
 
 

@@ -139,8 +139,8 @@ class Cells:
             return
         sums, gaps = [], "" in last or len(words) > 1
         for at in (at for at, cell in enumerate(last) if cell and cell not in words):
-            if not gaps and matching_columns(ids, self.names[at]):
-                return  # a whole link, which the matrix's own arithmetic will judge
+            if not gaps and len(self.table) < 6 and matching_columns(ids, self.names[at]):
+                return  # a few ids may add up by chance
             codes, texts = distinct(self.table.column(at))
             numbers = self.numerals.numbers(texts, f"Column {self.names[at]!r}")[codes]
             parts, total = numbers[:-1], numbers[-1]

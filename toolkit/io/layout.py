@@ -69,12 +69,13 @@ def _first_row(rows: Rows, wanted: Sequence[Any]) -> int:
     """The first row that names the wanted columns or, failing that, spans the table."""
     filled = [at for at, row in enumerate(rows) if _extent(row)]
     best = max(filled, key=lambda at: names_found(rows[at], wanted))
-    if names_found(rows[best], wanted) >= 2:
+    only_ids = len(wanted) == 1 and str(wanted[0])[:1].isalpha() and _extent(rows[best]) > 1
+    if names_found(rows[best], wanted) >= 2 - only_ids:
         return best
     usual = median_high(_extent(rows[at]) for at in filled[-(len(filled) + 1) // 2 :])
     for at in filled:
         row, below = rows[at], rows[min(at + 1, len(rows) - 1)]
-        named = sum(bool(cell.strip()) for cell in row)
+        named = sum(map(bool, map(str.strip, row)))
         lacks_corner = named == len(row) == usual - 1 > 1 and len(below) == usual
         spans = _extent(row) >= usual and (named > 1 or usual <= 2)
         heads_groups = 1 < named <= usual / 2 and all(cell[:1].isalpha() for cell in below)
@@ -89,10 +90,10 @@ def _first_row(rows: Rows, wanted: Sequence[Any]) -> int:
 
 def _could_be_data(first: list[str], body: Rows, wanted: Sequence[Any]) -> bool:
     """Whether the first row is like those below it, so that taking it as names would lose it."""
-    first = [cell.strip() for cell in first]
+    first = [cell.strip() for cell in first[:200]]
     rows = [cells for row in body if (cells := [c.strip() for c in row[: len(first)]]) != first]
     numbers, recurring = [], 0
-    for at, name in enumerate(first[:200]):
+    for at, name in enumerate(first):
         below = [row[at] for row in rows if at < len(row) and row[at].casefold() not in MISSING]
         if below and all(map(NUMBER.fullmatch, below)):
             if not NUMBER.fullmatch(name):
@@ -101,7 +102,7 @@ def _could_be_data(first: list[str], body: Rows, wanted: Sequence[Any]) -> bool:
         elif at or len(set(below)) < len(below):  # a matrix's corner may be like any label
             recurring += name in below
     by_place = any(isinstance(want, int) and not matching_columns(first, want) for want in wanted)
-    if 3 * recurring >= len(first[:200]) or by_place or len(numbers) == len(first[:200]):
+    if 3 * recurring >= len(first) or by_place or len(numbers) == len(first):
         return True
     if not numbers or not first[0] or ID_NAME.search(first[0]) or names_found(first, wanted) > 1:
         return False

@@ -117,7 +117,7 @@ class Numerals:
         given = ~np.asarray(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(odd)), _MISSING))
         worded = matching(odd.filter(given), r"^\s*(\pL|0\d|\d{16,}\s*$)").any()
         if worded or (
-            len(odd) == len(texts) and (not given.any() or matching(odd, r"^-?\d+$").all())
+            len(odd) == len(texts) and (not given.any() or matching(odd, r"^\s*-?\d+\s*$").all())
         ):
             return as_labels(texts)
         numbers = self.numbers(texts, name)

@@ -62,7 +62,7 @@ _SIDE_TABLES = [name for name, option in READING_OPTIONS.items() if option.kind 
 _COLUMNS = [o.name for o in (*LINK_OPTIONS, *TRADE_OPTIONS, *_ANY_DATA) if isinstance(o, Column)]
 
 
-def _is_file(source: Any) -> bool:
+def is_file(source: Any) -> bool:
     """Whether a side table is given as a file, rather than as a table or a column's name."""
     if isinstance(source, str):
         return Path(source).expanduser().is_file() or bool(FILE_ENDING.search(source))
@@ -168,7 +168,7 @@ class Source:
     @property
     def files(self) -> list[Path]:
         """Every file that it reads."""
-        found = [self.side(side).files for side in self._named(*_SIDE_TABLES) if _is_file(side)]
+        found = [self.side(side).files for side in self._named(*_SIDE_TABLES) if is_file(side)]
         found += voteview.neighbours(self._paths, self._how) if self.layout == "voteview" else []
         return list(dict.fromkeys(path for paths in (self._paths, *found) for path in paths))
 
@@ -232,7 +232,7 @@ class Source:
         return [name for option in options for name in as_sources(self.options.get(option))]
 
     def _own_columns(self, *options: str) -> list[Any]:
-        return [n for n in self._named(*options) if isinstance(n, str | int) and not _is_file(n)]
+        return [n for n in self._named(*options) if isinstance(n, str | int) and not is_file(n)]
 
     def _needed(self) -> list[Any]:
         filtered = [condition.column for condition in conditions(self._how.where)]
@@ -274,7 +274,7 @@ class Source:
         ids = [name for name in self._named(layer) if name != self._how.time]
         given = self._named(f"{layer}_attributes")
         found = [c for name in self._optional(layer) for c in matching_columns(columns, name)]
-        return found + [self.side(s).table(text=ids) if _is_file(s) else s for s in given]
+        return found + [self.side(s).table(text=ids) if is_file(s) else s for s in given]
 
     def _links(self) -> Bipartite:
         """The data as the layout's own reader gives them."""

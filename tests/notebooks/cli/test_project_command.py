@@ -187,3 +187,46 @@ def test_the_real_senate(shared, name):
     output = run("--null typed-bicm-present --opposing yes no", shared / "data/voteview" / name)
     assert "101 agents x 633 events" in output
     assert "0% of negative links" in output.partition("Within one party")[2].splitlines()[0]
+
+
+def test_the_peers_null_with_blocks_groups_and_a_placebo(data):
+    data.to_frame().assign(club=lambda rows: rows["agent"].factorize()[0] % 2).to_csv("votes.csv")
+    peers = f"{LONG} --time time --null peers-present --opposing yes no --alpha 0.2 --within week"
+    for party in "", "--party club":
+        output = run(f"{peers} --given club {party} --placebo 2")
+        assert "of the same " + ("party" if party else "club") in output
+        assert "Placebo:" in output and "2 runs" in output
+    run(f"{peers} -o net.csv")
+    options = {"opposing": [("yes", "no")], "alpha": 0.2, "within": "week"}
+    assert_same_links("net.csv", bilink.project(data, "peers-present", **options))
+
+
+def test_no_file_that_was_read_or_is_the_user_s_is_replaced(data):
+    Path("S1_votes.csv").write_text("congress,chamber,rollnumber,icpsr,cast_code\n1,Senate,1,5,1\n")
+    members = (
+        "congress,chamber,icpsr,state_abbrev,party_code,bioname,bioguide_id\n1,Senate,5,A,1,B,C"
+    )
+    Path("S1_members.csv").write_text(members)
+    Path("net-2020.csv").write_text(members)
+    assert "the input" in run(f"S1_votes.csv {MIXTURE} --nodes S1_members.csv", status=1)
+    by_year = f"{LONG} --time time --split year {MIXTURE}"
+    assert "bilink did not write it" in run(f"{by_year} -o net.csv", status=1)
+    assert Path("S1_members.csv").read_text() == Path("net-2020.csv").read_text() == members
+    assert all("Wrote ours-2020.csv" in run(f"{by_year} -o ours.csv") for _ in range(2))
+
+
+def test_the_file_is_written_when_the_reader_of_the_summary_leaves(data):
+    arguments = ["project", "davis", "--null", "hypergeometric", "-o", "links.csv"]
+    command = subprocess.Popen([sys.executable, "-m", "bilink", *arguments], stdout=subprocess.PIPE)
+    command.stdout.close()
+    assert command.wait() == 0 and "log10_p" in Path("links.csv").read_text()
+
+
+def test_the_senate_of_brazil_as_it_is(shared):
+    output = run(
+        "--agent senator_id --event vote_date,bill_id --type senator_vote --codes yes=1,no=0 "
+        "--blank-ids drop --duplicates number --time vote_date --name senator_name "
+        "--null peers-present --opposing yes no",
+        shared / "data/brazil/senate_votes.csv.xz",
+    )
+    assert "766 events" in output and "Eduardo Suplicy" in output.partition("Strongest")[2]
