@@ -4,19 +4,20 @@ import ast
 import itertools
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from urllib.parse import urlsplit
 
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
 TIMEOUT_SECONDS = 120
-LOCAL_SCHEMES = ("file", "data", "blob", "about")
+REMOTE = re.compile(r"^(?!(file|data|blob|about):|(http|ws)://127\.0\.0\.1:\d+(/|$))")
+NO_EMULATED_GPU = ["--disable-gpu", "--disable-software-rasterizer"]  # slower than plain drawing
 LAB_SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "notebook-extension/tracker": {"windowingMode": "none"},
@@ -36,7 +37,7 @@ def launch_chromium(missing):
     if program is None:
         missing("browser tests need chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program, args=NO_EMULATED_GPU)
 
 
 @contextmanager
@@ -46,10 +47,6 @@ def watched_page(chromium, **options):
     `options` go to `Browser.new_context`, such as `java_script_enabled=False`.
     """
     problems = []
-
-    def is_remote(url):
-        parts = urlsplit(url)
-        return parts.scheme not in LOCAL_SCHEMES and parts.hostname != "127.0.0.1"
 
     def block(route):
         problems.append(f"request to {route.request.url}")
@@ -61,11 +58,11 @@ def watched_page(chromium, **options):
 
     context = chromium.new_context(**{"viewport": {"width": 1200, "height": 1000}, **options})
     context.set_default_timeout(1000 * TIMEOUT_SECONDS)
-    context.route(is_remote, block)
+    context.route(REMOTE, block)
     page = context.new_page()
     page.on("console", note)
     page.on("pageerror", lambda error: problems.append(f"uncaught: {error.stack or error}"))
-    page.on("websocket", lambda socket: is_remote(socket.url) and problems.append(socket.url))
+    page.on("websocket", lambda socket: REMOTE.match(socket.url) and problems.append(socket.url))
     page.problems = problems
     try:
         yield page

@@ -24,10 +24,11 @@ data, spells = bilink.datasets.parliament(n_members=40, n_switchers=4)
 
 
 def pytest_collection_modifyitems(items):
-    """Files that use the browser come last: Playwright's event loop runs until the session ends,
-    and other tests would take it for a kernel's."""
+    """The manual's examples come first, so that one worker compiles nearly every kernel while the
+    other reads files. Files that use the browser come last: Playwright's event loop runs until the
+    session ends, and other tests would take it for a kernel's."""
     in_browser = {item.path for item in items if "chromium" in item.fixturenames}
-    items.sort(key=lambda item: item.path in in_browser)
+    items.sort(key=lambda item: (item.path in in_browser, item.path.name != "test_docs.py"))
 
 
 @pytest.fixture(scope="session")

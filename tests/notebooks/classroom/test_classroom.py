@@ -4,7 +4,6 @@ import ast
 import json
 import os
 from functools import cache
-from itertools import pairwise
 
 import nbformat
 import numpy as np
@@ -16,7 +15,6 @@ import bilink
 from bilink.notebooks.classroom import ManyTests, exercise_copy
 from bilink.notebooks.classroom.copies import EXERCISES
 from bilink.notebooks.classroom.questions import choice, function, number
-from bilink.notebooks.reports.kernel import execute
 
 SEEDS = [*range(int(os.environ.get("BILINK_COURSE_SEEDS", 3))), 987654321]
 MIXTURE = "'hypergeometric-binomial'"
@@ -190,19 +188,13 @@ def test_no_answer_raises(exercise):
             assert not lesson.check(**{name: answer}), (name, answer)
 
 
-def test_solutions_run_in_a_kernel(tmp_path):
-    course = nbformat.v4.new_notebook()
-    for path in EXERCISES:
-        code = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
-        course.cells += map(nbformat.v4.new_code_cell, ["%reset -f", *code])
-    nbformat.write(course, path := tmp_path / "course.ipynb")
-    cells = execute(path, {}, folder=tmp_path, results=None, progress=False).cells
-    starts = [place for place, cell in enumerate(cells) if cell.source == "%reset -f"]
-    assert len(starts) == 5
-    for start, stop in pairwise([*starts, None]):
-        shown = [output.get("data", {}) for cell in cells[start:stop] for output in cell.outputs]
-        assert shown[-1]["text/plain"].startswith("all tasks: Correct.")
-        assert any("application/vnd.jupyter.widget-view+json" in data for data in shown)
+@each_exercise
+def test_a_solution_runs_whole(exercise):
+    """Its widgets are made here, and drawn in the test of the blank copies in JupyterLab."""
+    cells = nbformat.read(EXERCISES[exercise - 1], 4).cells
+    namespace = {}
+    exec("\n".join(cell.source for cell in cells if cell.cell_type == "code"), namespace)
+    assert namespace["lesson"].progress()
 
 
 @each_seed
