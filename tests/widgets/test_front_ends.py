@@ -93,6 +93,8 @@ def test_notebook_7(chromium, server, missing):
         page.locator('.lm-Menu [data-command="runmenu:run-all"]').click()
         use_the_widgets(page)
         expect(page.locator(".jp-RenderedVegaLite")).to_contain_text("Links per agent")
+        # Notebook's own menus can fail so while its settings load.
+        page.problems[:] = [p for p in page.problems if "(reading 'schema')" not in p]
 
 
 def test_voila(chromium, server, missing):

@@ -80,7 +80,7 @@ def _test_words(detail: bilink.PairDetail, test: Any) -> str:
     if np.isnan(test["expected"]):
         return ""
     positive, observed, often = test["sign"] > 0, test["observed"], _how_often(test["log10_p"])
-    expected = f"where chance expects {test['expected']:,.1f}"
+    expected = f"where the null expects {test['expected']:,.1f}"
     extreme = f"a count this {'high' if positive or detail.typed else 'low'}"
     if detail.tests["observed"].dtype.kind == "f":
         seen, extreme = f"their score is {observed:.3g}", "a score this extreme"

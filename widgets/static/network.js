@@ -189,7 +189,8 @@ class NetworkView {
     const ringed = new Set([...this.ringed, ...(hovered.nodes ?? [])]);
     const lit = hovered.lit ?? this.lit;
     const inSight = graph.inSight();
-    paintNodes(painter, theme, graph, inSight, lit);
+    const plain = inSight.filter((node) => !ringed.has(node));
+    paintNodes(painter, theme, graph, plain, lit);
     // These pass over other nodes, so as not to seem to end at them.
     for (const edge of [hovered.edge ?? null, this.edge]) {
       if (edge === null) continue;

@@ -75,7 +75,7 @@ class Scene:
 
     @cached_property
     def _labels(self) -> tuple[list[str], NDArray[np.uint8], Floats]:
-        labels = [shorten(name, LONGEST_LABEL) for name in self.names]
+        labels = [*map(_as_label, self.names)]
         usual = self._scale(self.xy, WIDTH, 480, 0)
         best_linked = np.argsort(-self.graph.degree, kind="stable")
         return labels, *_geometry.label_places(self.xy, labels, best_linked, LABEL_SIZE, usual)
@@ -86,7 +86,7 @@ class Scene:
         linked, signed = self.graph.linked, bool((self.graph.sign < 0).any())
         lone, usual = (min(_geometry.spacing(self.xy[kind]), 1e30) for kind in (~linked, linked))
         smaller = 0.7 if linked.any() else 1
-        widest = text_width(max(self.names, key=len, default="")[:LONGEST_LABEL], LABEL_SIZE)
+        widest = text_width(max(map(_as_label, self.names), key=len, default=""), LABEL_SIZE)
         apart = usual if linked.sum() > 1 else lone if len(linked) > 1 else 1
         return {
             "radii": [
@@ -260,6 +260,13 @@ class Scene:
         return key + [{"text": counted(n_unlinked, "unlinked node")}] * bool(
             n_unlinked * len(visible)
         )
+
+
+def _as_label(name: str) -> str:
+    """Long codes, such as account numbers, are told apart by their two ends."""
+    coded = len(name) > 24 and name.isascii() and name.replace("-", "").isalnum()
+    coded &= any(map(str.isdigit, name))
+    return f"{name[:8]}\u2026{name[-6:]}" if coded else shorten(name, LONGEST_LABEL)
 
 
 def _level(amount: float) -> int:

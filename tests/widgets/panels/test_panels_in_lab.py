@@ -52,7 +52,8 @@ def test_the_explorers_controls_table_and_download(lab):
     expect(panel.locator(".bilink-verdict")).to_contain_text(f"{source} and {target} have a")
     assert lab.evaluate("w.view.selected_edge") == (source, target)
     expect(panel).to_contain_text("shared blocks")
-    expect(first_row.locator("td").last).to_be_in_viewport(ratio=0.99)
+    frame = panel.locator(".bilink-table > div").first
+    assert frame.evaluate("frame => frame.scrollWidth <= frame.clientWidth")
     panel.get_by_label("Next page").first.click()
     expect(panel.locator(".bilink-table footer").first).to_contain_text("9\u201316 of")
 
@@ -155,10 +156,10 @@ def test_the_window_slider_drives_the_network(lab):
     agent, day = lab.evaluate("[str(w.study.switches[k][1]) for k in ('agent', 'time')]")
     panel.get_by_label("Switch", exact=True).select_option(index=1)
     expect(panel.get_by_label("Switch", exact=True)).to_have_value(re.compile(day[:10]))
-    expect(panel.locator(".bilink-figure")).to_contain_text(agent)
+    expect(panel.locator(".bilink-figure").first).to_contain_text(agent)
     expect(panel).to_contain_text(re.compile(r"from \d{4}-\d\d-\d\d to \d{4}"))
     enter(panel.get_by_label("Alpha"), 1e-5)
-    expect(panel.locator(".bilink-figure")).to_contain_text("p = 1e-05")
+    expect(panel.locator(".bilink-figure").first).to_contain_text("p = 1e-05")
 
 
 def test_all_five_twice_on_one_page_draw_their_ten_views(lab):

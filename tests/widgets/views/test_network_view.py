@@ -171,6 +171,12 @@ def test_networks_with_no_links_have_a_picture(n):
     assert ("No links" if n else "No nodes") in texts(view)
 
 
+def test_long_codes_are_drawn_by_their_ends_and_long_names_whole():
+    code, name = "0x" + "0123456789" * 4, "Hubertus von Hohenlohe-Langenburg"
+    drawn = NetworkView(nx.Graph([(code, name)])).picture().svg
+    assert ">0x012345\u2026456789<" in drawn and f">{name}<" in drawn
+
+
 def test_pictures_are_saved(tmp_path):
     picture = NetworkView(nx.path_graph(["Ačas", "b"])).picture()
     picture.save(tmp_path / "a b.PNG")
