@@ -77,6 +77,30 @@ def test_idle_agents_get_no_link_in_any_row_order(null, kind, options, seed):
     assert len(edges) == np.count_nonzero(np.triu(log10_p.min(axis=0) <= -2 + 1e-11, 1))
 
 
+@pytest.mark.parametrize(
+    ("null", "kind"),
+    [
+        (name, kind)
+        for name, null in NULLS.items()
+        if "given" in null.options
+        for kind in null.kinds
+    ],
+)
+@settings(max_examples=5)
+@given(seed=SEEDS)
+def test_an_idle_group_changes_no_p_value_beside_empty_blocks(null, kind, seed):
+    codes, idle = awkward_codes(seed, 14, 80)
+    codes[:, 30:40] = codes[:, 70:] = 0
+    groups = np.array(["A", "B"] * 7)
+    groups[idle] = "C"
+    whole = as_kind(codes, kind).with_attributes({"group": groups})
+    active, options = np.setdiff1d(range(14), idle), {"within": 10, "given": "group"}
+    log10_p = p_values(whole, null, options)
+    wanted = p_values(whole.take(active), null, options)
+    np.testing.assert_allclose(10 ** log10_p[:, active][:, :, active], 10**wanted, rtol=1e-4)
+    assert not log10_p[:, idle].any()
+
+
 def test_davis_in_strata_has_no_negative_link():
     net = project(bilink.datasets.davis(), "hypergeometric-binomial", signed=True, strata=3)
     assert not (net.edges.sign < 0).any()
