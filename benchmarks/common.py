@@ -7,13 +7,23 @@ from pathlib import Path
 
 SHARED = Path(os.environ.get("BILINK_SHARED", Path(__file__).parents[2] / "shared"))
 DATA = SHARED / "data"
-sys.path.append(str(SHARED / "tools"))
+sys.path += [str(SHARED / "tools"), str(Path(__file__).parents[1] / "tests")]
 
 import dependent  # noqa: E402
+import planted  # noqa: E402
 import scipy_baseline  # noqa: E402
 import workloads  # noqa: E402
 
-__all__ = ["DATA", "baseline_seconds", "best_time", "dependent", "print_row", "workloads"]
+__all__ = [
+    "DATA",
+    "baseline_seconds",
+    "best_time",
+    "dependent",
+    "planted",
+    "print_header",
+    "print_row",
+    "workloads",
+]
 
 
 def best_time(function, repeats=3, warm=True):
@@ -38,3 +48,10 @@ def print_row(*cells):
     """Print one row of a Markdown table."""
     texts = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells)
     print("|", " | ".join(texts), "|", flush=True)
+
+
+def print_header(*names):
+    """Begin a Markdown table."""
+    print()
+    print_row(*names)
+    print_row(*["---"] * len(names))

@@ -1,18 +1,12 @@
 """The switching study against the SciPy baseline, its scaling, and the watch list's record."""
 
 import pandas as pd
-from common import DATA, baseline_seconds, best_time, print_row
+from common import DATA, baseline_seconds, best_time, print_header, print_row
 
 import bilink
 
 QUIET = {"progress": False}
 MIXTURE = "hypergeometric-binomial"
-
-
-def print_header(*names):
-    print()
-    print_row(*names)
-    print_row(*["---"] * len(names))
 
 
 def print_times(name, votes):

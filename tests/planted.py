@@ -135,3 +135,21 @@ def brazil(folder):
         duplicates="number",
         codes={"yes": 1, "no": 0},
     )
+
+
+def with_drift(data, spells, n_moves, span, drift, rng):
+    """Let the last `n_moves` spells' members drift to their new group over the `span` before.
+
+    The chance of casting a random new colleague's ballot grows evenly from 0 to `drift`.
+    """
+    first, last = (data.events.get_indexer(spells[end]) for end in ("first", "last"))
+    agent, cells = data.agents.get_indexer(spells["agent"]), data.matrix.toarray()
+    for move in range(len(spells) - n_moves, len(spells)):
+        events = np.arange(first[move] - span, first[move])
+        group = (spells["group"] == spells["group"].iloc[move]).to_numpy()
+        theirs = cells[np.ix_(agent[group & (first <= events[0]) & (last > events[-1])], events)]
+        copied = theirs[(rng.random(theirs.shape) * (theirs > 0)).argmax(axis=0), np.arange(span)]
+        own = cells[agent[move], events]
+        copies = (rng.random(span) < np.linspace(0, drift, span)) & (own > 0) & (copied > 0)
+        cells[agent[move], events] = np.where(copies, copied, own)
+    return data.with_matrix(cells)

@@ -174,5 +174,7 @@ def _jackknife(products: Floats, confidence: float) -> tuple[float, float, float
     index_error = min(math.sqrt(index**2 + error) - index, 0.5)
     centre = np.clip(index, index_error, 1 - index_error)
     lower, upper = wilson(index, index_error**2 / max(centre * (1 - centre), 1e-12), quantile)
-    symmetric = index - quantile * error / (2 * index) if index else 0
+    # Where nothing lasts, the jackknife gives twice the variance of a sum over pairs of blocks.
+    above_zero = square > quantile * error / math.sqrt(2)
+    symmetric = index - quantile * error / (2 * index) if above_zero else 0
     return index, max(min(symmetric, lower), 0), upper

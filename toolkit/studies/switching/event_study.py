@@ -6,14 +6,14 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
 
-from bilink._checks import check_count, check_share
+from bilink._checks import check_count, check_memory, check_share
 from bilink._tasks import run_tasks
 from bilink.data.labels import Array
 from bilink.data.provenance import mark_simulated
 from bilink.projection.tiles import Floats
 from bilink.studies.ballots import check_choices, sittings
+from bilink.studies.switching.contrasts import Sums, pool, regress
 from bilink.studies.switching.spans import Spans
 from bilink.studies.switching.timeline import Timeline
 
@@ -35,21 +35,6 @@ class Case(NamedTuple):
     new: Array
     before: Array
     after: Array
-
-
-class Sums(NamedTuple):
-    """A case's sums by measure and contrast. Each window is a contrast, and the last is the trend.
-
-    The switcher's estimate is `change / weight`. `noise` has a last axis for its `blocks`.
-    """
-
-    change: Floats
-    weight: Floats
-    noise: Floats
-    blocks: Array
-    stayers_squares: Floats
-    stayers_variance: Floats
-    stayers: Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -145,7 +130,7 @@ def compare_with_stayers(
     blocks = sittings(data, within, spans.n_events)
     task = partial(_case_sums, spans.timeline, blocks, matches)
     sums = list(run_tasks(task, cases, label="Switches", n_jobs=1))
-    tables = _pool(sums, np.r_[-edges[:0:-1], edges], confidence)
+    tables = _tables(sums, np.r_[-edges[:0:-1], edges], confidence)
     effects, trend, by_switch = (mark_simulated(table, data.simulated) for table in tables)
     return EventStudy(effects, trend, by_switch, spans.unit, spans.span, confidence, data.simulated)
 
@@ -153,9 +138,9 @@ def compare_with_stayers(
 def _case_sums(timeline: Timeline, blocks: Array, matches: int, case: Case) -> Sums | None:
     """One switch's sums, or None if there is nobody to compare with."""
     events = np.r_[case.before[0] : case.before[-1], case.after[0] : case.after[-1]]
-    window = np.repeat(
-        np.arange(2 * len(case.before) - 2), np.diff([case.before, case.after]).ravel()
-    )
+    n_windows = 2 * len(case.before) - 2
+    check_memory(f"{n_windows:,} windows", 4000 * n_windows * len(events), "Use longer ones.")
+    window = np.repeat(np.arange(n_windows), np.diff([case.before, case.after]).ravel())
     is_before = events < case.before[-1]
     members = np.r_[case.switcher, case.old]
     cells = timeline.by_event[:, events].tocsr()
@@ -172,25 +157,8 @@ def _case_sums(timeline: Timeline, blocks: Array, matches: int, case: Case) -> S
     series = np.array([to_new - to_old, to_old, to_new])[:, enough[nearest]]
     gaps = series - _mean(series, _matched(level[nearest], matches), "ij,mjt->mit")
 
-    seen = np.isfinite(gaps)
-    sides = np.array([is_before, ~is_before], dtype=float)
-    residuals = np.nan_to_num(gaps - np.nan_to_num(_mean(gaps, sides, "st,mit->mis")) @ sides)
-    inside, regressors = _contrasts(window, 2 * len(case.before) - 2, is_before)
-    used = seen[:, :, None] * inside
-    centres = (used * regressors).sum(axis=-1) / np.maximum(used.sum(axis=-1), 1)
-    weights = used * (regressors - centres[..., None])
-    change = np.einsum("mict,mit->mic", weights, np.nan_to_num(gaps))
-    codes, block = np.unique(blocks[events], return_inverse=True)
-    noise = (weights * residuals[:, :, None]) @ np.eye(len(codes))[block]
-    return Sums(
-        change=change[:, 0],
-        weight=np.square(weights[:, 0]).sum(axis=-1),
-        noise=noise[:, 0],
-        blocks=codes,
-        stayers_squares=np.square(change[:, 1:]).sum(axis=1),
-        stayers_variance=np.square(noise[:, 1:]).sum(axis=(1, 3)),
-        stayers=members[enough[nearest[1:]]],
-    )
+    units = np.array([blocks[events], blocks.max() + 1 + events])
+    return regress(gaps, window, n_windows, units, members[enough[nearest[1:]]])
 
 
 def _agreement(ballots: Array, group: Array, among: bool) -> Floats:
@@ -226,49 +194,22 @@ def _matched(level: Floats, matches: int) -> Floats:
     return np.asarray((rank < matches) & np.isfinite(distance), dtype=float)
 
 
-def _contrasts(window: Array, n_windows: int, is_before: Array) -> tuple[Array, Floats]:
-    """The events that each contrast uses, and what it regresses on."""
-    in_window = window == np.arange(n_windows)[:, None]
-    elapsed = np.arange(len(window)) / is_before.sum()
-    return np.vstack([in_window | in_window[0], is_before]), np.vstack([in_window, elapsed])
-
-
-def _pool(sums: list[Sums | None], edges: Array, confidence: float) -> list[pd.DataFrame]:
+def _tables(sums: list[Sums | None], edges: Array, confidence: float) -> list[pd.DataFrame]:
     """The tables `effects`, `trend` and `by_switch`. `edges` are those of the windows, in order."""
     found = {switch: one for switch, one in enumerate(sums) if one is not None}
-    shape = len(MEASURES), len(edges)
+    measures = pd.Index(MEASURES, name="measure")
+    is_trend = np.tile(np.arange(len(edges)) == len(edges) - 1, len(measures))
+    pooled = pd.DataFrame(np.nan, range(len(is_trend)), ["estimate", "lower", "upper", "p_value"])
+    pooled = pool([*found.values()], confidence) if found else pooled.assign(n_switches=0)
+    trend = pooled[is_trend].set_axis(measures)
 
-    def total(name: str) -> Floats:
-        return sum((getattr(one, name) for one in found.values()), np.zeros(shape))
-
-    # Switchers who vote in one block share its noise, as those who leave together do.
-    noise = np.zeros((*shape, 1 + max((one.blocks[-1] for one in found.values()), default=0)))
-    for one in found.values():
-        noise[..., one.blocks] += one.noise
-    # Members also wander for longer than a block. The stayers' own estimates show by how much.
-    widening = np.maximum(
-        total("stayers_squares") / np.maximum(total("stayers_variance"), 1e-12), 1
-    )
-    n_stayers = len({agent for one in found.values() for agent in one.stayers})
-
-    def table(change: Floats, weight: Floats, noise: Floats, contrasts: Any) -> pd.DataFrame:
-        scale = np.where(weight > 1e-9, weight, np.nan)
-        error = np.sqrt(widening * np.square(noise).sum(axis=-1)) / scale
-        estimate, error = (change / scale)[:, contrasts].ravel(), error[:, contrasts].ravel()
-        reach = stdtrit(n_stayers - 1, (1 + confidence) / 2) * error
-        p_value = 2 * stdtr(n_stayers - 1, -np.abs(estimate) / np.maximum(error, 1e-9))
-        columns = {"lower": estimate - reach, "upper": estimate + reach, "p_value": p_value}
-        return pd.DataFrame({"estimate": estimate, **columns})
-
-    counts = sum((one.weight > 1e-9 for one in found.values()), np.zeros(shape, int))
-    pooled, measures = (total("change"), total("weight"), noise), pd.Index(MEASURES, name="measure")
     windows = pd.DataFrame({"start": edges[:-1], "stop": edges[1:]})
-    effects = measures.to_frame().merge(windows, how="cross").join(table(*pooled, slice(-1)))
-    counts[:, 0] = counts[:, -1]  # the first window is the reference
-    effects["n_switches"] = counts[:, :-1].ravel()
-    effects.loc[(effects["start"] == edges[0]) & (effects["n_switches"] > 0), "estimate"] = 0.0
-    trend = table(*pooled, -1).set_axis(measures).assign(n_switches=counts[:, -1])
-    own = [table(*one[:3], -1) for one in found.values()] or [table(*pooled, slice(0))]
+    effects = measures.to_frame().merge(windows, how="cross")
+    effects = effects.join(pooled[~is_trend].reset_index(drop=True))
+    reference = effects["start"] == edges[0]
+    effects.loc[reference, "n_switches"] = trend["n_switches"].to_numpy()
+    effects.loc[reference & (effects["n_switches"] > 0), "estimate"] = 0.0
+
+    own = [pool([one], confidence)[is_trend] for one in found.values()] or [trend.iloc[:0]]
     keys = pd.MultiIndex.from_product([found, measures], names=["switch", "measure"])
-    by_switch = pd.concat(own).set_axis(keys).reset_index()
-    return [effects, trend, by_switch]
+    return [effects, trend, pd.concat(own).drop(columns="n_switches").set_axis(keys).reset_index()]

@@ -239,7 +239,7 @@ def rolling_pair_tests(
     null, opposing, signed, n_jobs, progress
         As for `pair_tests`.
     **options
-        The null's own; see `NULLS[null].options`.
+        The null's own, such as `within`; `project` lists them.
 
     Returns
     -------
