@@ -1,9 +1,10 @@
 """`lead_lag`: false leaders, power and the prediction markets; with `speed`, a million trades."""
 
 import sys
+import time
 
 import numpy as np
-from common import DATA, baseline_seconds, best_time, planted, print_header, print_row
+from common import DATA, baseline_seconds, planted, print_header, print_row
 
 import bilink
 
@@ -15,9 +16,9 @@ def links(trades, **options):
 def known_truths(runs=100, copied=(0.1, 0.2, 0.4)):
     print_header("trap", "any link at 0.01", "at 0.05", *(f"found at {c:.0%}" for c in copied))
     for trap in planted.TRAPS:
-        found = [links(planted.trades(trap, seed=seed), alpha=0.05) for seed in range(runs)]
-        strict = [links(planted.trades(trap, seed=seed)) for seed in range(runs)]
-        false = (f"{sum(len(edges) > 0 for edges in some)} of {runs}" for some in (strict, found))
+        markets = (planted.trades(trap, seed=seed) for seed in range(runs))
+        any_link = [[len(links(m, alpha=alpha)) > 0 for alpha in (0.01, 0.05)] for m in markets]
+        false = (f"{n} of {runs}" for n in np.sum(any_link, axis=0))
         power = []
         for share in copied:
             found = (links(planted.trades(trap, copied=share, seed=seed)) for seed in range(20))
@@ -40,11 +41,11 @@ def speed():
         trades = planted.trades(n_agents=n_agents, n_days=n_days, n_trades=1_000_000)
         trades["stock"] = rng.integers(n_securities, size=len(trades))
         trades["side"] = rng.choice(["buy", "sell"], len(trades))
-        found = []
-        run = lambda t=trades, found=found: found.append(links(t, security="stock", side="side"))  # noqa: E731
-        seconds = best_time(run, 1, warm=False)
+        start = time.perf_counter()
+        n_links = len(links(trades, security="stock", side="side"))
+        seconds = time.perf_counter() - start
         name = f"{n_agents:,} agents, {n_days} days, {n_securities} securities"
-        print_row(name, seconds, baseline, seconds / baseline, len(found[0]))
+        print_row(name, seconds, baseline, seconds / baseline, n_links)
 
 
 if __name__ == "__main__":

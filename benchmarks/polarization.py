@@ -30,7 +30,7 @@ def known_truths(years=100):
             votes, truth = planted.chamber(shares, n_members=60, seed=seed)
             year = votes.times.dt.year.to_numpy() - 2000
             # Later years have up to four times the sittings, which must not look like a trend.
-            votes = votes.take(events=np.flatnonzero(votes.times.dt.dayofyear <= 10 + 1.6 * year))
+            votes = votes.take(events=np.flatnonzero(votes.times.dt.day_of_year <= 10 + 1.6 * year))
             slopes.append(np.polyfit(range(20), index(votes, "year")["index"], 1)[0])
         slope = np.polyfit(range(20), truth, 1)[0]
         print_row(name, *(f"{10 * x:z.3f}" for x in (slope, np.mean(slopes), np.std(slopes))))
@@ -38,7 +38,7 @@ def known_truths(years=100):
 
 def real_chambers():
     folder = DATA / "un_votes"
-    dates = {"event_attributes": folder / "un_roll_calls.csv.gz"}
+    dates = {"event_attributes": folder / "un_roll_calls.csv.gz", "time": "date"}
     return {
         "UN": (
             bilink.read(folder / "un_votes.csv.xz", "country", "rcid", type="vote", **dates),

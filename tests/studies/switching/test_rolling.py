@@ -142,3 +142,12 @@ def test_other_refusals(votes, monkeypatch):
     monkeypatch.setenv("BILINK_MEMORY_LIMIT_GB", "0.001")
     with pytest.raises(ValueError, match="larger step"):
         rolling_windows(votes, step=1)
+
+
+def test_a_window_has_the_parties_of_its_time():
+    data, spells = bilink.datasets.parliament(n_members=20, n_events=120, n_switchers=3)
+    data = data.with_spells(spells)
+    for end, part in rolling_windows(data, 30, 30, min_events_per_agent=0).items():
+        then = spells.query(f"first <= {end} <= last").set_index("agent")["group"]
+        assert part.agent_attributes["party"].to_dict() == then.to_dict()
+        assert_frame_equal(part.spells(), data.select(events=part.events).spells())

@@ -205,6 +205,22 @@ def test_a_window_that_cannot_be_fitted_is_left_out_and_listed(votes, study, mon
     assert "Left out: 1 of the windows" in repr(partly)
 
 
+def test_a_null_sees_each_windows_dates_and_attributes(votes):
+    options = {"null": "peers-present", "within": "bill"}
+    study = switching_study(*votes, span=60, window=60, step=60, **options)
+    part = study.window_data(0, 60).select(min_events_per_agent=1)
+    tests, role = bilink.pair_tests(part, **options).to_frame(), part.agent_attributes["role"]
+    pairs = tests["source"].map(role) + tests["target"].map(role)
+    expected = tests["log10_p"][pairs == "oldold"].median()
+    curve = study.switch_curves.query("switch == 0 and offset == 60 and curve == 'old-old'")
+    assert expected < 0 and curve["log10_p"].item() == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_misspelt_attribute_is_not_looked_for_as_a_file(votes):
+    with pytest.raises(ValueError, match=r"no attribute or file 'prty'.*'party'"):
+        switching_study(votes.data, "prty", **SHORT)
+
+
 def dated(votes, times):
     return votes[0].with_attributes(events={"when": times}, time="when"), votes[1]
 

@@ -1,6 +1,7 @@
 import pickle
 from functools import reduce
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import planted
@@ -117,6 +118,18 @@ def test_the_network_is_directed_and_says_how_it_was_made(network):
     assert 2 < network.edges["lag"].item() < 45
     assert "1 link" in repr(network) and "simulated trades" in network.methods()
     assert_frame_equal(pickle.loads(pickle.dumps(network)).edges, network.edges)
+
+
+@pytest.mark.parametrize("suffix", [".graphml", ".gexf"])
+def test_graph_files_keep_the_direction(network, tmp_path, suffix):
+    network.save(path := tmp_path / f"leaders{suffix}")
+    graph = {".graphml": nx.read_graphml, ".gexf": nx.read_gexf}[suffix](path)
+    assert graph.is_directed() and list(graph.edges) == [("29", "28")]
+
+
+def test_it_answers_what_any_network_does(network):
+    assert "same day" in network.assumption and network.notes == []
+    assert network.camps().frustration == 0 and network.compare(network).jaccard == 1
 
 
 def test_the_placebo_undoes_a_true_link(network):

@@ -103,6 +103,10 @@ class Rolling(Mapping[Any, Result], Generic[Result]):
 class RollingNetworks(Rolling[Network]):
     """A network for each window, as `rolling_project` returns them.
 
+    Attributes
+    ----------
+    simulated : bool
+
     Examples
     --------
     >>> data = Bipartite.from_matrix([[1, 0] * 20, [1, 0] * 10 + [0, 1] * 10])
@@ -123,6 +127,10 @@ class RollingNetworks(Rolling[Network]):
 
 class RollingTests(Rolling[PairTests]):
     """Every pair's tests in each window, as `rolling_pair_tests` returns them.
+
+    Attributes
+    ----------
+    simulated : bool
 
     Examples
     --------

@@ -15,10 +15,10 @@ from bilink.data import Bipartite
 from bilink.data.provenance import mark_simulated
 from bilink.projection import NULLS, Network, project
 from bilink.projection.nulls import choose_null
+from bilink.studies.switching.affiliations import Affiliations, Aliases, SpellTable
 from bilink.studies.switching.curves import CURVES, Cast, trace_curves
 from bilink.studies.switching.event_study import Case, EventStudy, compare_with_stayers
 from bilink.studies.switching.spans import PAPERS_SPAN, Spans, suited_span
-from bilink.studies.switching.spells import Aliases, Spells, SpellTable
 from bilink.studies.switching.switches import REASONS, Filters, judge_changes
 from bilink.studies.switching.timeline import Timeline
 
@@ -66,7 +66,7 @@ class SwitchingStudy:
     span_note: str
     _options: dict[str, Any]
     _spans: Spans
-    _spells: Spells
+    _spells: Affiliations
     _casts: list[Cast]
     _switches: pd.DataFrame
     _rejected: pd.DataFrame
@@ -173,7 +173,7 @@ class SwitchingStudy:
             # The time between leaving one group and joining the other is neither before nor after.
             before = np.array([spans.at(joined - gap, -edge) for edge in edges[::-1].tolist()])
             after = np.array([spans.at(joined, edge) for edge in edges.tolist()])
-            groups = (spells.groups_at(event)[switcher] for event in (joined - gap - 1, joined))
+            groups = spells.at([switcher], [joined - gap - 1, joined])
             old, new = (spells.members(group, before[0], after[-1]) for group in groups)
             cases.append(Case(switcher, old, new, before, after))
         return compare_with_stayers(spans, cases, edges, matches, within, confidence)
@@ -211,7 +211,8 @@ class SwitchingStudy:
         start, stop = at(int(offset) - self.window), at(int(offset))
         role = np.full(self._spells.n_known, "other", dtype=object)
         role[switcher], role[old], role[new] = "switcher", "old", "new"
-        group = np.array([*self._spells.groups, None], object)[self._spells.groups_at(stop - 1)]
+        labels = np.array([*self._spells.groups, None], object)
+        group = labels[self._spells.at(slice(None), stop - 1)]
         active = timeline.links_per_agent(at(-self.span), at(self.span)) > 0
         agents = np.flatnonzero(active | (role != "other"))
         data = timeline.window(start, stop, agents)
@@ -335,7 +336,7 @@ def switching_study(
     progress : bool, default True
         Whether long work shows a bar.
     **options
-        The null's own, such as `presence="given"`; see `NULLS[null].options`.
+        The null's own, such as `presence` or `within`; `project` lists them.
 
     Returns
     -------
@@ -361,10 +362,10 @@ def switching_study(
     if max_pairs is not None:
         check_count("max_pairs", max_pairs)
 
-    def judged(spans: Spans) -> tuple[Spells, pd.DataFrame]:
+    def judged(spans: Spans) -> tuple[Affiliations, pd.DataFrame]:
         gap = spans.n_events if max_gap is None else max_gap
         filters = Filters(spans, gap, max_jaccard, min_distinct, max_turnover)
-        placed = Spells(spells, timeline, unaffiliated, aliases, gap)
+        placed = Affiliations.of(spells, timeline, unaffiliated, aliases, gap)
         changes = judge_changes(placed, filters)
         failed = changes[list(REASONS)].to_numpy()
         reasons = np.array([", ".join(compress(REASONS, row)) for row in failed], dtype=str)
@@ -390,7 +391,7 @@ def switching_study(
     )  # fmt: skip
 
 
-def _cast(spells: Spells, spell: int, spans: Spans) -> Cast:
+def _cast(spells: Affiliations, spell: int, spans: Spans) -> Cast:
     event = int(spells.start[spell + 1])
     reach = spans.at(event, -spans.span), spans.at(event, spans.span)
     old, new = (spells.members(group, *reach) for group in spells.group[spell : spell + 2])

@@ -9,8 +9,8 @@ import pandas as pd
 
 from bilink._checks import check_count, check_share
 from bilink.data.labels import Array
+from bilink.studies.switching.affiliations import Affiliations
 from bilink.studies.switching.spans import Spans
-from bilink.studies.switching.spells import Spells
 
 REASONS = {
     "not in the data": "the member is not in the data",
@@ -41,7 +41,7 @@ class Filters:
             check_share(name, getattr(self, name), ends=True)
 
 
-def judge_changes(spells: Spells, filters: Filters) -> pd.DataFrame:
+def judge_changes(spells: Affiliations, filters: Filters) -> pd.DataFrame:
     """A row for each change of group, in time order, with a column of flags for each reason.
 
     The index holds the number of the spell that ends.
@@ -77,7 +77,7 @@ def judge_changes(spells: Spells, filters: Filters) -> pd.DataFrame:
     return pd.DataFrame(columns | dict(zip(REASONS, failed, strict=True)), index=old)
 
 
-def _shares(spells: Spells, old: Array, filters: Filters) -> Array:
+def _shares(spells: Affiliations, old: Array, filters: Filters) -> Array:
     """Each change's Jaccard index, shares of distinct members, and share of agents replaced."""
     # Spells built from votes leave a gap wherever a member was absent. Counting the gap for both
     # sides keeps a renaming at a thinly attended vote from looking like a change of members.

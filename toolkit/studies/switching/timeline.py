@@ -30,10 +30,6 @@ class Timeline:
         self.data, self.times = data, times
         self.n_events = data.shape[1]
         self.by_event = data.matrix.tocsc()
-        self._agent_attributes, self._event_attributes = (
-            data.agent_attributes,
-            data.event_attributes,
-        )
 
     def links_per_agent(self, start: int, stop: int) -> Array:
         starts = self.by_event.indptr
@@ -48,26 +44,18 @@ class Timeline:
         )
 
     def cells(self, start: int, stop: int, agents: Array) -> sparse.csr_array:
-        return self.by_event[:, start:stop].tocsr()[agents]
+        """The links of the agents at these positions, which are in rising order."""
+        cells = self.by_event[:, start:stop].tocsr()
+        return cells if len(agents) == cells.shape[0] else cells[agents]
 
-    def bare(self, cells: Any) -> Bipartite:
+    def bare(self, cells: Any, times: "Series | None" = None) -> Bipartite:
         """Cells as data to test, without the cost of labels and attributes."""
         agents, events = map(pd.RangeIndex, cells.shape)
-        return Bipartite(cells, agents, events, self.data.kind, self.data.types)
+        return Bipartite(cells, agents, events, self.data.kind, self.data.types, times=times)
 
     def window(self, start: int, stop: int, agents: Array) -> Bipartite:
         """The events from position `start` up to `stop`, for the agents at these positions."""
-        return Bipartite(
-            self.cells(start, stop, agents),
-            self.data.agents[agents],
-            self.data.events[start:stop],
-            self.data.kind,
-            self.data.types,
-            agent_attributes=self._agent_attributes.iloc[agents],
-            event_attributes=self._event_attributes.iloc[start:stop],
-            times=None if self.times is None else self.times.iloc[start:stop],
-            simulated=self.data.simulated,
-        )
+        return self.data._part(agents, slice(start, stop), self.cells(start, stop, agents))
 
     def agreement(
         self, start: int, stop: int, pairs: Array, null: str, options: Mapping[str, Any]
@@ -80,7 +68,12 @@ class Timeline:
         tested = active[pairs].all(axis=0)
         log10_p = np.zeros(pairs.shape[1])
         if tested.any():
-            data = self.bare(self.cells(start, stop, np.flatnonzero(active)))
+            agents = np.flatnonzero(active)
+            if options:  # which may name an attribute
+                data = self.window(start, stop, agents)
+            else:
+                times = None if self.times is None else self.times.iloc[start:stop]
+                data = self.bare(self.cells(start, stop, agents), times)
             test = Family.of(data, null, None, False, options).build(1, False)[1]
             first, second = (np.cumsum(active) - 1)[pairs[:, tested]]
             tile = Tile.listing(np.minimum(first, second), np.maximum(first, second), data.shape[0])

@@ -13,9 +13,9 @@ from bilink._tasks import run_tasks
 from bilink.data import Bipartite
 from bilink.data.labels import pair_codes
 from bilink.data.provenance import mark_simulated
+from bilink.studies.switching.affiliations import Aliases, SpellTable
 from bilink.studies.switching.risk import CONFIDENCE, SIGNS, auc_table
 from bilink.studies.switching.spans import PAPERS_SPAN, PAPERS_STEP
-from bilink.studies.switching.spells import Aliases, SpellTable
 from bilink.studies.switching.watcher import MIN_SHARED, Watch
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,15 +15,15 @@ from bilink.projection import pair_tests
 from bilink.projection.counts import Overlap
 from bilink.projection.tiles import Floats, Tile
 from bilink.studies.ballots import check_choices
+from bilink.studies.switching.affiliations import Affiliations, Aliases, SpellTable
 from bilink.studies.switching.risk import SIGNS, learn_weights, standing
 from bilink.studies.switching.spans import PAPERS_SPAN, Spans
-from bilink.studies.switching.spells import Aliases, Spells, SpellTable
 from bilink.studies.switching.switches import Filters, judge_changes
 from bilink.studies.switching.timeline import Timeline
 
 MIN_SHARED = 20  # votes; with fewer, a pair's evidence per vote is mostly noise
 MIN_MEMBERS = 3  # with two, neither can be told from the group
-COHESIVE = math.log10(0.01)  # a group whose typical pair is weaker has no line to drift from
+COHESIVE = math.log10(0.01)  # a group whose typical pair is weaker does not vote as one
 
 
 def _medians(values: Array, group: Array, n_groups: int) -> Array:
@@ -83,7 +83,7 @@ class Watch:
         check_count("horizon", self.horizon)
         check_share("threshold", threshold)
         # Joining spells over a gap would rest on knowing that the member comes back.
-        self.spells = Spells(table, self.timeline, unaffiliated, aliases, max_gap=0)
+        self.spells = Affiliations.of(table, self.timeline, unaffiliated, aliases, max_gap=0)
         self.threshold, self.recently = threshold, self.window // 4
         self.lists: dict[int, dict[str, Array]] = {}
         self._weights: dict[int, Floats] = {}
@@ -201,18 +201,18 @@ class Watch:
         }
         return pd.DataFrame(labelled).set_axis(pd.MultiIndex.from_arrays([spell, when]))
 
-    def _known(self, stop: int) -> tuple[Array, Spells]:
+    def _known(self, stop: int) -> tuple[Array, Affiliations]:
         """The spells begun before `stop`, as they looked then: nobody knew how they would end."""
-        begun, spells = np.flatnonzero(self.spells.start < stop), copy(self.spells)
-        for name in "agent", "group", "start", "stop":
-            setattr(spells, name, getattr(spells, name)[begun])
+        begun = np.flatnonzero(self.spells.start < stop)
+        columns = "agent", "group", "start", "stop"
+        spells = replace(self.spells, **{c: getattr(self.spells, c)[begun] for c in columns})
         voted = self.timeline.last_links(stop)
         last_vote = np.append(voted, -1)[np.minimum(spells.agent, len(voted))]
         running = (np.diff(spells.agent, append=-1) != 0) & (last_vote < spells.stop)
         running &= spells.start <= last_vote
         seen_until = np.where(last_vote >= stop - self.recently, stop, last_vote + 1)
-        spells.stop = np.where(running, seen_until, np.minimum(spells.stop, stop))
-        return begun, spells
+        ends = np.where(running, seen_until, np.minimum(spells.stop, stop))
+        return begun, replace(spells, stop=ends)
 
     def departures(self, stop: int) -> Array:
         """The spells known by `stop` to end in leaving a group that goes on, in time order."""

@@ -1,6 +1,7 @@
 """The two things asked of a leader and a follower: many orders just after, and few just before."""
 
 import math
+from heapq import heappop, heappush
 
 import numpy as np
 
@@ -38,24 +39,23 @@ def followers(
     need only be corrected for it.
     """
     rows, n_contenders = [(0, 0, 0, 0, 0, 0, 0.0, 0.0, 0.0)][:0], 0
-    n_orders, least = np.diff(market.own_at), -log_alpha / math.log(2) - 1e-9
-    after, near = np.zeros_like(n_orders), np.zeros_like(n_orders)
-    exposed, crowd = np.zeros_like(market.sizes), market.sizes.copy()
-    room = np.empty(len(near) + 1, np.int64)
+    own_at, least = market.own_at, -log_alpha / math.log(2) - 1e-9
+    after, near = np.zeros(len(own_at), np.int64), np.zeros(len(own_at), np.int64)
+    exposed, crowd = np.zeros(market.sizes.shape, np.int64), market.sizes.copy()
+    room = np.zeros(len(own_at), np.int64)
     for leader in leaders:
-        own = market.own[market.own_at[leader] : market.own_at[leader + 1]]
-        spans, changed = bounds[own], [0][:0]
-        met = _count_near(market.orders.agent, spans, after, near, room)
-        _count_exposed(market.orders, leader, spans[:, :2], exposed[0], changed)
-        _count_exposed(market.trades, leader, spans[:, 2:], exposed[1], changed)
-        for row, entries in enumerate(
-            (own, market.pieces[market.pieces_at[leader] : market.pieces_at[leader + 1]])
-        ):
-            for stratum in (market.orders, market.trades)[row].stratum[entries]:
-                crowd[row, stratum] -= 1
-                changed.append(stratum)
+        own, changed = market.own[own_at[leader] : own_at[leader + 1]], [0][:0]
+        pieces = market.pieces[market.pieces_at[leader] : market.pieces_at[leader + 1]]
+        met = _count_near(market.orders.agent, own, bounds, after, near, room)
+        for row in range(2):
+            tape, entries = (market.trades, pieces) if row else (market.orders, own)
+            _count_exposed(tape, leader, own, bounds, 2 * row, exposed[row], changed)
+            for entry in entries:
+                crowd[row, tape.stratum[entry]] -= 1
+                changed.append(tape.stratum[entry])
         for agent in met:
-            if near[agent] < least or n_orders[agent] < MIN_ORDERS or agent == leader:
+            n_orders = own_at[agent + 1] - own_at[agent]
+            if near[agent] < least or n_orders < MIN_ORDERS or agent == leader:
                 continue
             span = slice(market.strata_at[agent], market.strata_at[agent + 1])
             law = market.strata[span], market.counts[span], exposed, crowd
@@ -69,7 +69,9 @@ def followers(
             if tail_above((ahead - behind) / 2, (ahead + behind) / 4, 0.5, log_alpha):
                 continue
             log10_p = LOG10_E * _exact(after[agent], *law, log_factorial)
-            shared = market.counts[span][exposed[1][market.strata[span]] > 0].sum()
+            shared = 0
+            for at in range(span.start, span.stop):
+                shared += market.counts[at] * (exposed[1, market.strata[at]] > 0)
             rows.append(
                 (leader, agent, after[agent], shared, ahead, behind, expected, log10_p, lag)
             )
@@ -90,26 +92,37 @@ def surroundings(market: Market, opposite: int) -> Positions:
     after the last. The agent's next order starts no sooner, so nothing is exposed twice.
     """
     orders, trades, window = market.orders, market.trades, market.window
-    last = trades.time[market.pieces[market.first_piece + market.n_pieces - 1]]
-    bounds = np.empty((len(last), 6), np.int64)
-    for lane in range(len(orders.lane_at) - 1):
-        own = slice(orders.lane_at[lane], orders.lane_at[lane + 1])
-        start, reach, other = orders.time[own], last[own] + window, lane ^ opposite
-        moments = start, reach, start, reach, start - window - 1, start - 1
-        for column, tape in enumerate((orders, orders, trades, trades, orders, orders)):
-            times = tape.time[tape.lane_at[other] : tape.lane_at[other + 1]]
-            places = np.searchsorted(times, moments[column], side="right")
-            bounds[own, column] = tape.lane_at[other] + places
+    bounds = np.zeros((len(orders.time), 6), np.int64)
+    for order in range(len(bounds)):
+        start, lane = orders.time[order], orders.lane[order] ^ opposite
+        last = trades.time[market.pieces[market.first_piece[order] + market.n_pieces[order] - 1]]
+        moments = start, last + window, start, last + window, start - window - 1, start - 1
+        same_lane = order > 0 and orders.lane[order - 1] == orders.lane[order]
+        for column in range(6):
+            tape = trades if column // 2 == 1 else orders
+            times, first, end = tape.time, tape.lane_at[lane], tape.lane_at[lane + 1]
+            # Each bound is close to the last order's, and nearly always beyond it.
+            at = bounds[order - 1, column] if same_lane else first
+            while at > first and times[at - 1] > moments[column]:
+                at -= 1
+            while at < end and times[at] <= moments[column]:
+                at += 1
+            bounds[order, column] = at
     return bounds
 
 
 @kernel
 def _count_near(
-    agents: Positions, bounds: Positions, after: Positions, near: Positions, met: Positions
+    agents: Positions,
+    own: Positions,
+    bounds: Positions,
+    after: Positions,
+    near: Positions,
+    met: Positions,
 ) -> Positions:
     """Count each agent's orders just `after` the leader's, and `near` them; give those `met`."""
     n_met = 0
-    for order in range(len(bounds)):
+    for order in own:
         for column in 0, 4:
             for at in range(bounds[order, column], bounds[order, column + 1]):
                 agent = met[n_met] = agents[at]  # kept only if new: a branch would be mispredicted
@@ -121,12 +134,18 @@ def _count_near(
 
 @kernel
 def _count_exposed(
-    tape: Tape, leader: int, bounds: Positions, exposed: Positions, changed: list[int]
+    tape: Tape,
+    leader: int,
+    own: Positions,
+    bounds: Positions,
+    column: int,
+    exposed: Positions,
+    changed: list[int],
 ) -> None:
     """Count others' entries within the bounds by stratum, and note which strata `changed`."""
     agents, strata = tape.agent, tape.stratum
-    for order in range(len(bounds)):
-        start, stop = bounds[order, 0], bounds[order, 1]
+    for order in own:
+        start, stop = bounds[order, column], bounds[order, column + 1]
         while start < stop:
             stratum, count = strata[start], 0
             while start < stop and strata[start] == stratum:
@@ -175,9 +194,12 @@ def _exact(
     """The larger log p of the two comparisons."""
     log_p = -math.inf
     for row in range(2):
-        used = exposed[row][strata] > 0
-        total, marked = crowd[row][strata[used]], exposed[row][strata[used]]
-        log_p = max(log_p, log_tail(count, total, marked, drawn[used], log_factorial))
+        laws, n = np.zeros((3, len(strata)), np.int64), 0
+        for at in range(len(strata)):
+            laws[0, n], laws[1, n] = crowd[row, strata[at]], exposed[row, strata[at]]
+            laws[2, n] = drawn[at]
+            n += laws[1, n] > 0
+        log_p = max(log_p, log_tail(count, laws[0][:n], laws[1][:n], laws[2][:n], log_factorial))
     return log_p
 
 
@@ -190,7 +212,7 @@ def episodes(market: Market, leader: int, follower: int, opposite: int) -> tuple
     """
     orders, window = market.orders, market.window
     theirs = market.own[market.own_at[follower] : market.own_at[follower + 1]]
-    meetings, at = [(0, 0, 0)][:0], 0
+    meetings, lags, at = [(0, 0, 0)][:0], [0][:0], 0
     for order in market.own[market.own_at[leader] : market.own_at[leader + 1]]:
         while at < len(theirs) and orders.time[theirs[at]] < orders.time[order] - window:
             at += 1
@@ -201,16 +223,18 @@ def episodes(market: Market, leader: int, follower: int, opposite: int) -> tuple
             first, second = (order, other) if lag > 0 else (other, order)
             in_lane = orders.lane[other] == orders.lane[order] ^ opposite
             if in_lane and not _trades_at(market, first, orders.time[second]):
-                meetings.append((orders.time[first], orders.period[first], lag))
-    meetings.sort()
+                heappush(meetings, (orders.time[first], orders.period[first], lag))
     ahead = behind = balance = 0
-    for at, (time, period, lag) in enumerate(meetings):
+    while meetings:  # heaps, since numba takes many seconds to compile a sort
+        time, period, lag = heappop(meetings)
         balance += 1 if lag > 0 else -1
-        next_time, next_period, _ = meetings[min(at + 1, len(meetings) - 1)]
-        if at + 1 == len(meetings) or next_time - time > LULL * window or next_period != period:
+        if lag > 0:
+            heappush(lags, lag)
+        if not meetings or meetings[0][0] - time > LULL * window or meetings[0][1] != period:
             ahead, behind, balance = ahead + (balance > 0), behind + (balance < 0), 0
-    lags = np.array([lag for _, _, lag in meetings if lag > 0])
-    return ahead, behind, float(np.median(lags)) if len(lags) else math.nan
+    ranked = [heappop(lags) for _ in range(len(lags))]
+    middle = len(ranked) // 2
+    return ahead, behind, (ranked[middle] + ranked[-1 - middle]) / 2 if ranked else math.nan
 
 
 @kernel

@@ -113,6 +113,21 @@ class LeadLag(Network):
     def _question(self) -> Question:
         return cast(Question, self._family)
 
+    @property
+    def assumption(self) -> str:
+        """What counts as chance, to follow "It assumes that"."""
+        return (
+            f"an agent's orders fall like anyone else's in the same {self.options['within']}, and "
+            "that of two agents who act together either is as likely to be first"
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on what limits the result."""
+        n_few = len(self.agents) - len(self._question.tested)
+        few = f"{n_few:,} of the {len(self.agents):,} agents had fewer than {MIN_ORDERS} orders, "
+        return [few + "too few to be tested."] if n_few else []
+
     def placebo(
         self,
         runs: int = 20,

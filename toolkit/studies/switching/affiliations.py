@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from bilink._checks import listing
 from bilink._options import Refusal
 from bilink.data.labels import Array, Index, as_list, matching_columns, word_key
 from bilink.data.spell_tables import read_spells
+from bilink.data.spells import Spells
 from bilink.io import read_table
 from bilink.io.source import FORMAT
 from bilink.studies.switching.timeline import Timeline
@@ -19,36 +22,45 @@ SpellTable = pd.DataFrame | str | os.PathLike[str]
 Aliases = Mapping[Any, Any] | None
 
 
-class Spells:
-    """Spells as arrays of positions, sorted by agent and start; `stop` is exclusive.
+@dataclass(frozen=True, eq=False)
+class Affiliations(Spells):
+    """The spells of a timeline's agents and events, whose positions are their rows and ticks.
 
     `agents` begins with the data's agents, and goes on with those that only the table names.
-    Spells in one group that are at most `max_gap` events apart are joined, and so short a stay
-    among the `unaffiliated`, between two groups, counts as a gap.
+    `unaffiliated` marks the groups that stand for none.
     """
 
-    def __init__(
-        self,
+    agents: Index
+    unaffiliated: Array
+
+    @classmethod
+    def of(
+        cls,
         table: SpellTable,
         timeline: Timeline,
         unaffiliated: Any,
         aliases: Aliases,
         max_gap: int,
-    ) -> None:
-        self.n_known = timeline.data.shape[0]
-        (agent, group, start, stop), labels, self.agents = _placed(table, timeline)
-        merged, self.groups, self.unaffiliated = _merged_groups(labels, unaffiliated, aliases)
-        spells = np.array([agent, merged[group], start, stop])
-        spells = _joined(spells, max_gap)
+    ) -> "Affiliations":
+        """Join spells in one group that are at most `max_gap` events apart.
+
+        So short a stay among the `unaffiliated`, between two groups, counts as a gap.
+        """
+        (agent, group, start, stop), labels, agents = _placed(table, timeline)
+        merged, groups, none = _merged_groups(labels, unaffiliated, aliases)
+        spells = _joined(np.array([agent, merged[group], start, stop]), max_gap)
         before, after = np.roll(spells, 1, axis=1), np.roll(spells, -1, axis=1)
-        passing = (
-            self.unaffiliated[spells[1]]
-            & ~self.unaffiliated[before[1]]
-            & ~self.unaffiliated[after[1]]
-        )
+        passing = none[spells[1]] & ~none[before[1]] & ~none[after[1]]
         passing &= (before[0] == spells[0]) & (after[0] == spells[0]) & (before[1] != after[1])
         passing &= (before[2] < after[2]) & (after[2] - before[3] <= max_gap)
-        self.agent, self.group, self.start, self.stop = spells[:, ~passing]
+        (agent, group, start, stop), shape = spells[:, ~passing], timeline.data.shape
+        rows, ticks = map(np.arange, shape)
+        return cls(agent, group, start, stop, groups, rows, ticks, agents, none)
+
+    @property
+    def n_known(self) -> int:
+        """How many of the `agents` are in the data."""
+        return len(self.rows)
 
     def changes(self) -> Array:
         """The spells after which the same agent has one in another group."""
@@ -59,13 +71,6 @@ class Spells:
         """The data's agents who are in the group from `start` up to `stop`."""
         agents = self.agent[(self.group == group) & (self.start <= start) & (self.stop >= stop)]
         return np.asarray(agents[agents < self.n_known])
-
-    def groups_at(self, event: int) -> Array:
-        """The group of each of the data's agents, or -1."""
-        groups = np.full(len(self.agents), -1)
-        running = (self.start <= event) & (event < self.stop)
-        groups[self.agent[running]] = self.group[running]
-        return groups[: self.n_known]
 
     def describe_agents(self, positions: Array, timeline: Timeline) -> dict[str, Any]:
         """The columns `agent` and, where the data have it, `name`."""
@@ -85,6 +90,11 @@ def _placed(table: SpellTable, timeline: Timeline) -> tuple[list[Array], Index, 
             "spells must be an attribute's name, or a table or file of agent, group, first and "
             f"last, not {type(table).__name__}. bilink.affiliations builds one from a group per "
             "vote."
+        )
+    elif isinstance(table, str) and not Path(table).suffix and not Path(table).exists():
+        raise ValueError(
+            f"There is no attribute or file {table!r} to take the spells from. The agents' "
+            f"attributes are: {listing(data.agent_attributes.columns) or 'none'}."
         )
     try:
         frame = read_table(table) if isinstance(table, str | os.PathLike) else table
