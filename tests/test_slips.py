@@ -1,8 +1,12 @@
 """What newcomers get wrong is met with the fix, and what could mislead them is said."""
 
+import re
+from xml.etree import ElementTree
+
 import numpy as np
 import pandas as pd
 import pytest
+import vl_convert
 from report_tools import bilink_command
 
 import bilink
@@ -74,7 +78,8 @@ def test_names_stand_in_for_codes_and_the_summary_lists_the_blocs(column, tmp_pa
 def test_a_node_with_only_opponents_is_no_community_in_the_legend():
     net = bilink.project(bilink.Bipartite.from_matrix(countries()), "hypergeometric", signed=True)
     assert net.nodes.loc["G", ["degree", "community"]].tolist() == [6, 2]
-    assert NetworkView(net)._shown.columns["community"].texts == ["0", "1", "none"]
+    words = set(ElementTree.fromstring(NetworkView(net).picture().svg).itertext())
+    assert words & {"0", "1", "2", "none"} == {"0", "1", "none"}
 
 
 @pytest.mark.parametrize("after", [[], ["-j", "1"]])
@@ -87,5 +92,9 @@ def test_opposed_types_may_be_written_as_in_reports(after, tmp_path):
 
 def test_the_legend_of_bars_is_clear_of_their_numbers():
     frame = pd.DataFrame({"votes": "real", "null": ["a", "b"], "links": [2387, 1779]})
-    bars = charts.bars(frame, "votes", "links", color="null").to_dict()["layer"][0]
-    assert bars["encoding"]["color"]["legend"]["orient"] == "bottom"
+    svg = vl_convert.vegalite_to_svg(charts.bars(frame, "votes", "links", color="null").to_dict())
+    place = r'transform="translate\(([\d.]+),([\d.]+)\)"'
+    left, top = map(float, re.search(f"role-legend.*?{place}", svg).groups())
+    for number in "2,387", "1,779":
+        x, y = map(float, re.search(f"{place}[^>]*>{number}<", svg).groups())
+        assert top > y + 12 or left > x + 8 * len(number)
