@@ -14,6 +14,7 @@ from bilink.data.blocks import Blocks, event_blocks, event_order, event_times
 from bilink.projection.counts import Overlap, Relation
 from bilink.projection.null import EITHER, TYPED, Null, Settings
 from bilink.projection.peers.agreement import Agreement
+from bilink.projection.peers.carry_over import habit_covariances
 from bilink.projection.peers.design import FEWEST_BLOCKS, PERIODS, Design
 from bilink.projection.peers.records import FEWEST_PEERS, count_peers
 from bilink.projection.peers.tails import PeersTest
@@ -34,9 +35,10 @@ def peers(
         untested = Stored(np.zeros(shape, np.int32), np.full(shape, np.nan), np.zeros(shape))
         return dict.fromkeys(signs, untested)
     with one_blas_thread():
-        widening, scaled = design.choice.widening, design.take_residuals()
+        scaled = design.take_residuals()
+        common = design.choice.widening, habit_covariances(scaled), n_jobs, progress
         return {
-            value: PeersTest(data.matrix, sign, Agreement(scaled, sign), widening, n_jobs, progress)
+            value: PeersTest(data.matrix, sign, Agreement(scaled, sign), *common)
             for value, sign in signs.items()
         }
 

@@ -11,7 +11,6 @@ from bilink._compile import kernel
 from bilink._tasks import one_blas_thread
 from bilink.projection.counts import Overlap, Words, pack, popcount
 from bilink.projection.peers.agreement import Agreement
-from bilink.projection.peers.carry_over import habit_covariances
 from bilink.projection.peers.cumulants import N_TILTS, Cumulants, tabulate
 from bilink.projection.signs import Sign
 from bilink.projection.tiles import LOG10_E, Counts, Floats, Positions, Test, Tile
@@ -55,6 +54,7 @@ class PeersTest(Test):
         sign: Sign,
         agreement: Agreement,
         widening: float,
+        habits: tuple[Floats, Floats],
         n_jobs: int,
         progress: bool,
     ) -> None:
@@ -71,7 +71,7 @@ class PeersTest(Test):
             scaled.unit,
             scaled.mix,
             agreement.matches(),
-            *habit_covariances(scaled),
+            *habits,
         )
         # Groups with no variance cannot be left out of the least: the second agent may be in one.
         least = np.append(cumulants.moments.min(axis=1, initial=np.inf), [[0, 0]], axis=0)
