@@ -206,7 +206,7 @@ def check_model(model: object) -> None:
     if not isinstance(model, Model):
         raise TypeError(
             f"Expected a fitted model, not {type(model).__name__}. "
-            "Make one with bilink.fit(data, 'bicm')."
+            "Make one with bilink.fit(data, 'fixed-degrees')."
         )
 
 
