@@ -4,10 +4,13 @@ from collections import Counter
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from networks import network, random_signs
 from scipy import sparse
 from scipy.optimize import LinearConstraint, milp
+
+import bilink
 
 
 def least_frustrated(signs, two_camps=False):
@@ -95,13 +98,30 @@ def test_groups_are_placed_as_a_direct_count_would(seed):
         sides = Counter(c for at, c in camp.dropna().items() if group[at] == name)
         sides = Counter({c: n for c, n in sides.items() if c in camps.opposed})
         assert [row[f"in_camp_{c}"] for c in camps.opposed] == [sides[c] for c in camps.opposed]
-        if sides.total() < 2:
-            assert row["verdict"] == "too few"
-        elif 3 * max(sides.values()) >= 2 * sides.total():
-            assert (row["verdict"], row["camp"]) == ("placed", max(sides, key=sides.get))
-        else:
-            assert row["verdict"] == "split"
+        assert row["sided"] == sides.total()
+        if row["verdict"] == "placed":
+            assert row["camp"] == max(sides, key=sides.get)
     assert places["camp"].notna().equals(places["verdict"] == "placed")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "neither", "verdict"),
+    [
+        (1, 0, 0, "too few"),
+        (2, 1, 0, "split"),
+        (3, 0, 0, "placed"),
+        (4, 2, 6, "placed"),
+        (5, 3, 0, "split"),
+        (2, 1, 98, "too few"),
+        (5, 0, 20, "too few"),
+        (6, 0, 20, "placed"),
+        (7, 1, 20, "too few"),
+    ],
+)
+def test_a_few_members_do_not_speak_for_a_large_group(first, second, neither, verdict):
+    membership = pd.Series([0] * first + [1] * second + [2] * neither, dtype="Int64")
+    camps = bilink.Camps(membership, 0, 1, (0, 1), simulated=False)
+    assert camps.place(dict.fromkeys(membership.index, "A"))["verdict"].item() == verdict
 
 
 def test_with_no_opposed_camps_no_group_is_placed():

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.special import bdtr
 
 from bilink._checks import check_count, check_seed
 from bilink._compile import kernel
@@ -63,14 +64,17 @@ class Camps:
     def place(self, groups: Any, *, fewest: int = 3, share: float = 2 / 3) -> pd.DataFrame:
         """Say which of the opposed camps each group, such as a party, belongs to.
 
+        A group is placed if one camp holds `fewest` of its members, and `share` of those who are in
+        an opposed camp. If most of the group is in none, the few who are must speak for the rest,
+        so the camp's lead must also pass a two-sided sign test at 5%, as 6 to 0 does.
+
         Parameters
         ----------
         groups : Series or dict
             Each agent's group. Agents with none are left out.
         fewest : int
-            A group with fewer members in the `opposed` camps is not judged.
         share : float
-            The share of those members, above a half, that one camp must hold.
+            Above a half.
 
         Returns
         -------
@@ -94,8 +98,10 @@ class Camps:
         np.add.at(counts, (group, camp), 1)  # -1, for none, is the last row or column
         members, counts = counts[:-1].sum(axis=1), counts[:-1, :-1]
         sided, most = counts.sum(axis=1), counts.max(axis=1, initial=0)
-        placed = (sided >= fewest) & (most >= share * sided - 1e-9)
-        verdict = np.where(placed, "placed", np.where(sided >= fewest, "split", "too few"))
+        seen = sided >= np.maximum(fewest, members / 2)
+        beyond_chance = bdtr(sided - most, sided, 0.5) <= 0.025
+        placed = (most >= np.maximum(fewest, share * sided - 1e-9)) & (seen | beyond_chance)
+        verdict = np.where(placed, "placed", np.where(seen, "split", "too few"))
         own = pd.Series((counts == most[:, None]) @ np.array(self.opposed, np.int64), dtype="Int64")
         columns = {"members": members, "sided": sided, "verdict": verdict, "camp": own[placed]}
         columns |= {f"in_camp_{number}": counts[:, at] for at, number in enumerate(self.opposed)}
