@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 import nbformat
@@ -20,7 +19,7 @@ from bilink.data.labels import as_list
 from bilink.io.writing import check_targets, replacing
 from bilink.notebooks.parameters import check
 from bilink.notebooks.reports.catalogue import Template, find_template
-from bilink.notebooks.reports.export import chart_library, to_html
+from bilink.notebooks.reports.export import to_html
 from bilink.notebooks.reports.kernel import ReportError, execute
 from bilink.notebooks.reports.results import (
     SUMMARY,
@@ -79,7 +78,6 @@ class Run:
         check_targets([self.page, *earlier_files], self.inputs)
         with tempfile.TemporaryDirectory() as scratch:
             results = Path(scratch)
-            Thread(target=chart_library).start()  # takes a second, which the kernel's start hides
             try:
                 notebook = execute(
                     self.template.path,

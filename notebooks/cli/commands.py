@@ -1,5 +1,7 @@
 """The commands `bilink report` and `bilink notebooks`. Notebook libraries load only on a run."""
 
+import atexit
+import gc
 import shutil
 import sys
 import textwrap
@@ -76,6 +78,7 @@ def report(
         parameters[key] = values if len(values) > 1 else values[0]
 
     skip_iri_grammar()
+    atexit.register(gc.freeze)  # or the last collection walks every object that was imported
     if batch:
         from bilink.notebooks.batch import INDEX, run_batch
 

@@ -1,7 +1,9 @@
 """Executing a notebook with papermill, in this interpreter, with no kernel to register."""
 
 import json
+import logging
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +20,13 @@ from papermill.translators import translate_parameters
 from bilink._options import Refusal, Use
 from bilink.notebooks.parameters import RESULTS_FOLDER
 from bilink.notebooks.reports import kernel_startup
-from bilink.notebooks.reports.export import plain_text
+from bilink.notebooks.reports.export import chart_library, plain_text
 
 TRACEBACK = "\n\nTraceback:\n"
 _REFUSALS = ("ValueError", "TooLargeError", "FileNotFoundError", "PermissionError")
+
+# Parameters are checked before a run, and papermill knows only those that the cell lists.
+logging.getLogger("papermill").addFilter(lambda record: "unknown parameter" not in str(record.msg))
 
 
 class ReportError(Refusal):
@@ -41,8 +46,9 @@ class _ThisInterpreter(AsyncKernelManager):
         os.environ.setdefault("PYDEVD_DISABLE_FILE_VALIDATION", "1")
         from ipykernel.kernelspec import get_kernel_dict
 
-        quiet = ["--log-level=CRITICAL"]  # or the kernel logs its own shutdown as an error
-        return KernelSpec(**get_kernel_dict(extra_arguments=quiet))
+        quiet = "--log-level=CRITICAL"  # or the kernel logs its own shutdown as an error
+        command = [sys.executable, kernel_startup.__file__, "-f", "{connection_file}", quiet]
+        return KernelSpec(**get_kernel_dict() | {"argv": command})
 
 
 def execute(
@@ -56,8 +62,6 @@ def execute(
 ) -> NotebookNode:
     """Run the notebook in `folder`; it saves its tables in `results`, if it has any."""
     notebook = upgrade(nbformat.read(path, as_version=4))
-    script = f"__import__('pathlib').Path({kernel_startup.__file__!r}).read_bytes()"
-    startup = f"exec({script} + b'prepare(shipped={shipped})', dict(__name__='startup'))"
     try:
         executed: NotebookNode = papermill.execute_notebook(
             notebook,
@@ -68,8 +72,11 @@ def execute(
             progress_bar=progress and {"desc": path.stem, "leave": False},
             kernel_manager_class=_ThisInterpreter,
             resources={"metadata": {"path": str(folder)}},
-            extra_arguments=[f"--IPKernelApp.exec_lines={startup}"],
+            extra_arguments=[kernel_startup.SHIPPED] * shipped,
             start_timeout=300,
+            # Called once a cell is sent. The library takes seconds, which the first imports hide.
+            on_cell_complete=lambda **_: shipped and chart_library(),
+            shutdown_kernel="immediate" if shipped else "graceful",
         )
     except papermill.PapermillExecutionError as error:
         if error.ename == kernel_startup.RefusalInParts.__name__:

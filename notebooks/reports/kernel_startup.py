@@ -1,11 +1,15 @@
-"""What a report's kernel runs before the notebook.
+"""Starts a report's kernel.
 
 It is run as a script and not imported, so that a notebook with no use for bilink does not load it.
 """
 
+import gc
 import json
 import sys
+from pathlib import Path
 from typing import Any
+
+SHIPPED = "--shipped"
 
 
 class RefusalInParts(ValueError):
@@ -32,9 +36,21 @@ def skip_iri_grammar() -> None:
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 
 
-def prepare(shipped: bool) -> None:
-    from IPython.core.interactiveshell import InteractiveShell
-
-    InteractiveShell.instance().set_custom_exc((ValueError,), _hand_over)
-    if shipped:
+def launch(arguments: list[str]) -> None:
+    """Run a kernel. One for a shipped notebook leaves out what those have no use for."""
+    if SHIPPED in arguments:
+        arguments.remove(SHIPPED)
         skip_iri_grammar()
+        sys.modules.update(dict.fromkeys(["debugpy", "jedi"]))  # type: ignore[arg-type]
+        gc.set_threshold(50_000)  # imports make many objects and little garbage
+    from ipykernel.kernelapp import IPKernelApp
+
+    app: Any = IPKernelApp.instance()
+    app.initialize(arguments)
+    app.shell.set_custom_exc((ValueError,), _hand_over)
+    app.start()
+
+
+if __name__ == "__main__":
+    sys.path = [path for path in sys.path if Path(path) != Path(__file__).resolve().parent]
+    launch(sys.argv[1:])
