@@ -153,15 +153,19 @@ def _attempt(run: Run) -> Outcome:
 
 
 def _index(title: str, runs: list[Run], outcomes: list[Outcome]) -> str:
+    failed: list[dict[str, Any]] = []
     tables: dict[str, dict[str, Any]] = {}
     for run, outcome in zip(runs, outcomes, strict=True):
-        table = tables.setdefault(run.template.title, {"rows": [], "figures": {}})
         given = {name: run.public_parameters[name] for name in run.parameters}
-        error = _without_paths(outcome.error or "", run)
-        table["rows"].append(vars(outcome) | {"parameters": given, "error": error})
-        table["figures"] |= dict.fromkeys((outcome.summary or {}).get("headline", {}))
-    n_failed = sum(outcome.summary is None for outcome in outcomes)
-    return render("index.html.j2", title=title, tables=tables, n_runs=len(runs), n_failed=n_failed)
+        row = vars(outcome) | {"parameters": given, "report": run.template.name}
+        if outcome.summary is None:
+            failed.append(row | {"error": _without_paths(outcome.error or "", run)})
+            continue
+        table = tables.setdefault(run.template.title, {"rows": [], "figures": {}, "shared": given})
+        table["rows"].append(row)
+        table["figures"] |= dict.fromkeys(outcome.summary.get("headline", {}))
+        table["shared"] = {key: v for key, v in table["shared"].items() if given.get(key, ...) == v}
+    return render("index.html.j2", title=title, tables=tables, n_runs=len(runs), failed=failed)
 
 
 def _without_paths(error: str, run: Run) -> str:

@@ -34,7 +34,7 @@ def write_notebook(path, parameters, *cells):
     return path
 
 
-def run_cells(name, **parameters):
+def run_cells(name, /, **parameters):
     """Run a shipped notebook's code in this process, which is quick, and give its variables."""
     namespace = {}
     for cell in nbformat.read(find_template(name).path, as_version=4).cells:
@@ -81,7 +81,7 @@ def assert_reads_cleanly(text):
     assert not slips, slips
 
 
-def read_report(name, **parameters):
+def read_report(name, /, **parameters):
     """`run_cells`, with no figure drawn. It adds `text` (all sentences), `tables` and `figures`."""
     shown = []
     with mock.patch.object(article, "_show", lambda item, raw=False: shown.append(item)):

@@ -33,7 +33,10 @@ def on_changes(changes: pd.DataFrame, net: Network, summary: dict[str, Any]) -> 
         detail += " A change may only mean more or less evidence: that run had "
         detail += f"{count(shape[1], 'event')}."
     conclusion = f"Since the earlier run, the network has gained {count(gained, 'link')}"
-    return Finding("changes", f"{conclusion}, lost {some(lost)} and kept {some(kept)}.", detail)
+    conclusion += f", lost {some(lost)} and kept {some(kept)}"
+    return Finding(
+        "changes", conclusion + ", but the test was not the same" * bool(other) + ".", detail
+    )
 
 
 def changes_table(changes: pd.DataFrame, net: Network) -> Table:

@@ -163,7 +163,7 @@ def on_camps(camps: Camps, net: Network, agents: str) -> Finding | None:
         return None
     n_negative = int((net.edges["sign"] < 0).sum())
     if not n_negative:
-        return Finding("camps", f"No two {agents} are shown to be opposed, so no camps are found.")
+        return Finding("camps", "The network has no negative link, and so no opposed camps.")
     if not camps.opposed:
         return Finding(
             "camps",

@@ -61,9 +61,11 @@ def on_leaders(leaders: Network, window: str) -> Finding:
     followers, ahead = edges["target"].nunique(), edges["source"].unique()
     who = "One investor often trades" if followers == 1 else f"{followers:,} investors often trade"
     whom = leader if len(ahead) == 1 else f"one of {len(ahead):,} leaders"
+    sides = {1: ", on the same side", -1: ", on the opposite side"}
+    side = sides[top["sign"]] if leaders.signed and edges["sign"].nunique() == 1 else ""
     return Finding(
         "leaders",
-        f"{who} within {window} after {whom}.",
+        f"{who} within {window} after {whom}{side}.",
         f"In the clearest case, {top['observed']:,} of the {top['shared']:,} orders of {follower} "
         f"came just after one of {leader}, where chance would give {number(top['expected'])}. "
         + tested,

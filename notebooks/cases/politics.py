@@ -44,7 +44,7 @@ def describe(chamber: str, votes: Bipartite, data: Bipartite, min_voters: int) -
 def describe_parties(net: Network, parties: "pd.Series[Any]", no_party: list[str]) -> str:
     said = f"Members labelled {join(no_party)} have no party."
     if not no_party:
-        said = "Every label counts as a party; the parameter unaffiliated names any that mean none."
+        said = "Every label is taken for a party, since none was named as \u201cunaffiliated\u201d."
     if lacking := int(parties.isna().sum()):
         said += f" The counts by party leave out {count(lacking, 'member')} with none."
     pairs = math.comb(len(net.agents), 2)
@@ -78,8 +78,12 @@ def on_party_camps(places: pd.DataFrame) -> Finding | None:
     if places.empty:
         return None
     split, few = (places.index[places["verdict"] == verdict] for verdict in ("split", "too few"))
-    placed = places.dropna(subset="camp").groupby("camp")
-    said = [f"camp {camp} holds {join(rows.index, most=8)}" for camp, rows in placed]
+    camps: dict[int, list[str]] = {}
+    for party, row in places.dropna(subset="camp").sort_values("camp", kind="stable").iterrows():
+        inside = row[f"in_camp_{row['camp']}"]
+        part = f" ({inside:,} of its {row['members']:,})" * (2 * inside < row["members"])
+        camps.setdefault(row["camp"], []).append(f"{party}{part}")
+    said = [f"camp {camp} holds {join(parties, most=8)}" for camp, parties in camps.items()]
     if len(split):
         said += [f"{join(split, most=4)} {'is' if len(split) == 1 else 'are'} split"]
     if len(few):
@@ -89,8 +93,8 @@ def on_party_camps(places: pd.DataFrame) -> Finding | None:
     return Finding(
         "party camps",
         f"Going by the members who are in opposed camps, {'; '.join(said)}.",
-        "A party is placed if it has at least three such members, and one camp holds two thirds "
-        "of them.",
+        "A party is placed if one camp holds at least three of these members, and two thirds of "
+        "them. If most of the party is in no opposed camp, the lead must also pass a sign test.",
     )
 
 
@@ -138,7 +142,7 @@ def on_polarisation(table: pd.DataFrame, per: str | int | None) -> Finding:
     change = "higher than" if last["index"] > first["index"] else "lower than"
     if last["lower"] <= first["upper"] and first["lower"] <= last["upper"]:
         change = "not clearly different from"
-        detail += " Those of the first and the last period overlap."
+        detail += " The first and the last interval overlap."
     if len(known) > 2 and np.ptp(index) >= 0.01:
         high, low = index.argmax(), index.argmin()
         detail += f" The highest estimate is {figures[high]} in {names[high]}, and the lowest "
@@ -163,23 +167,17 @@ def on_switches(study: SwitchingStudy | None) -> Finding:
     n_kept, rejected = len(study.switches), study.rejected
     if not n_kept + len(rejected):
         return Finding("switches", "These data show no change of party.")
-    detail = (
-        f"A switch needs a span of {study.span:,} {study.unit} on either side. {study.span_note}"
-    )
+    detail = study.span_note or f"The span is {study.span:,} {study.unit}."
     if len(rejected):
         reasons = rejected["reason"].str.split(", ").str[0].value_counts()
         listed = "; ".join(f"{n:,} because {study.REASONS[str(r)]}" for r, n in reasons.items())
-        detail = f"{detail.strip()} Counting each under its first reason, we set aside {listed}."
+        detail += f" Counting each under its first reason, we set aside {listed}."
     changes = f"The data show {count(n_kept + len(rejected), 'change')} of party"
     if not n_kept:
-        return Finding(
-            "switches", f"{changes}, but no switch that can be followed.", detail.strip()
-        )
+        return Finding("switches", f"{changes}, but no switch that can be followed.", detail)
     who = count(study.switches["agent"].nunique(), "member")
     followed = count(n_kept, "switch", "switches")
-    return Finding(
-        "switches", f"{changes}; we can follow {followed}, made by {who}.", detail.strip()
-    )
+    return Finding("switches", f"{changes}; we can follow {followed}, made by {who}.", detail)
 
 
 def readable_changes(changes: pd.DataFrame) -> pd.DataFrame:

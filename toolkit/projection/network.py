@@ -242,6 +242,11 @@ class Network:
         """Sentences on what the null chose from the data, and on what limits the result."""
         return NULLS[self.null].notes(self._family.data, self._family.settings)
 
+    @property
+    def blocks(self) -> Any:
+        """The null's blocks of events, to give as `within` elsewhere; None if it has none."""
+        return NULLS[self.null].blocking(self._family.settings).get("within")
+
     def placebo(
         self,
         runs: int = 20,

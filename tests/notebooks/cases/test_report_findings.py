@@ -134,12 +134,15 @@ def test_allies_who_oppose_nobody_are_no_camp():
     assert numbers(finding.conclusion) == [4, 2, 2, 2] and numbers(finding.detail) == [1, 2, 1]
 
 
-def test_spans_and_windows_may_be_periods():
+def test_a_span_may_be_a_period_and_a_switch_may_pass_through_no_party():
     camps = np.repeat(np.repeat([0, 1], 8)[:, None], 400, axis=1)
     camps[0, 200:] = 1
     by_camp = [chamber([camp] * 16, 400) for camp in (1, 0)]
-    run = read_votes(np.where(camps, *by_camp), np.where(camps, "B", "A"), span="4 months")
-    assert (run["study"].unit, len(run["study"].switches)) == ("months", 1)
+    parties = np.where(camps, "B", "A").astype(object)
+    parties[0, 195:200] = "none"
+    run = read_votes(np.where(camps, *by_camp), parties, span="4 months", unaffiliated="none")
+    assert run["study"].switches[["old", "new"]].to_numpy().tolist() == [["A", "B"]]
+    assert run["study"].unit == "months"
 
 
 def test_with_no_parties_camps_are_still_found():

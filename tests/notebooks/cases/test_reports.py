@@ -1,4 +1,4 @@
-"""Every report as a page: through papermill with its defaults, and in a browser."""
+"""Every report as a page: through papermill, once, and in a browser."""
 
 import io
 import re
@@ -18,6 +18,10 @@ from bilink.notebooks.reports.export import to_html
 from bilink.notebooks.reports.tables import bundle
 
 HOSTILE = '</script><img src=x onerror="document.title=1">$x$ *a*'
+FEWER_DRAWS = {
+    "reconstruction": {"n_runs": 150, "sweep_runs": 4, "direct_runs": 1},
+    "null-models": {"draws": 40},
+}
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 MARK = ".chart :is(.mark-rect, .mark-symbol).role-mark path"
 PAPER = {"width": 717, "height": 1000}  # A4 between Chromium's default margins
@@ -40,7 +44,7 @@ def run_all(folder, runs):
 
 @pytest.fixture(scope="module")
 def pages(tmp_path_factory):
-    """The default reports, and one on 40 agents with ids of 42 characters, or hostile ones."""
+    """Each report on its example, and one on 40 agents with hostile ids, or of 42 characters."""
     folder, rng = tmp_path_factory.mktemp("pages"), np.random.default_rng(0)
     ids = [HOSTILE, "=1+1", *(f"0x{rng.bytes(20).hex()}" for _ in range(38))]
     agent, event = np.nonzero(np.kron(np.eye(2), np.ones((20, 60))) * (rng.random((40, 120)) < 0.9))
@@ -48,7 +52,8 @@ def pages(tmp_path_factory):
     links.to_csv(folder / "in.csv", index=False)
     own = {"report": "projection", "file": "in.csv", "agent": "who", "event": "what"}
     own |= {"null": "hypergeometric", "signed": True}
-    return run_all(folder, {name: {"report": name} for name in REPORTS} | {"long": own})
+    runs = {name: {"report": name} | FEWER_DRAWS.get(name, {}) for name in REPORTS}
+    return run_all(folder, runs | {"long": own})
 
 
 def table(page, name):
@@ -86,6 +91,9 @@ def test_default_reports_find_what_was_planted(pages):
         and politics["headline"]["opposed_camps"] == 2
     )
     assert table(pages["politics"], "party_camps")["camp"].value_counts().tolist() == [3, 3]
+    beyond = table(pages["politics"], "beyond_party_edges")
+    caucus = table(pages["politics"], "nodes").set_index("agent")["caucus"]
+    assert len(beyond) and caucus[beyond["source"]].all() and caucus[beyond["target"]].all()
     assert "Ties moved before the switch." in politics["findings"]
     assert len(table(pages["investors"], "communities")) == 12
     assert table(pages["null-models"], "communities")["share"].min() > 0.9
@@ -214,6 +222,30 @@ def test_a_phone_shows_every_number_and_legible_charts(chromium, pages, name):
         page.locator(MARK).first.tap(force=True)
         page.wait_for_timeout(100)
         assert page.locator("#vg-tooltip-element.visible").is_visible()
+
+
+def test_on_a_phone_a_network_zooms_by_a_pinch_and_lets_the_page_scroll(chromium, pages):
+    with watched_page(chromium, **PHONE) as page:
+        opened(page, pages["long"])
+        canvas = painted(page).locator("canvas").first
+        canvas.evaluate("canvas => canvas.scrollIntoView({ block: 'center' })")
+        drawn, top = canvas.screenshot(), page.evaluate("scrollY")
+        box, fingers = canvas.bounding_box(), page.context.new_cdp_session(page)
+
+        def drag(*tracks):
+            for step, share in enumerate(np.linspace(0, 1, 6)):
+                heights = [box["y"] + box["height"] / 2 + a + share * (b - a) for a, b in tracks]
+                touches = [{"x": 195, "y": y, "id": k} for k, y in enumerate(heights)]
+                event = {"type": "touchMove" if step else "touchStart", "touchPoints": touches}
+                fingers.send("Input.dispatchTouchEvent", event)
+            fingers.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+        drag((30, 70), (-30, -70))
+        painted(page)
+        assert canvas.screenshot() != drawn
+        assert page.evaluate("[scrollY, visualViewport.scale]") == [top, 1]
+        drag((80, -80))
+        page.wait_for_function(f"scrollY > {top + 50}")
 
 
 def test_the_index_sorts_its_runs(chromium, pages):

@@ -96,7 +96,8 @@ def test_no_kernel_need_be_registered_and_no_locale_assumed(folder):
     stranger.mkdir(parents=True)
     spec = {"argv": ["no-such-python"], "display_name": "Other", "language": "python"}
     (stranger / "kernel.json").write_text(json.dumps(spec), encoding="utf-8")
-    write_notebook(folder / "who.ipynb", "", "import sys; print(sys.prefix, '\\u017e')")
+    write_notebook(folder / "who.ipynb", "", "import sys, tables; print(sys.prefix, tables.Z)")
+    (folder / "tables.py").write_text("Z = '\\u017e'", encoding="ascii")
     plain = {"JUPYTER_PATH": str(folder / "jupyter"), "LC_ALL": "C", "PYTHONUTF8": "0"}
     command = [sys.executable, "-m", "bilink", "report", "who.ipynb"]
     done = subprocess.run(command, env=os.environ | plain, capture_output=True, check=True)
@@ -170,6 +171,33 @@ def test_values_get_their_declared_types(tmp_path):
     }
 
 
+PARAMETERS_OF_FIRST_RELEASE = {
+    "politics": """
+        source file members rollcalls spells agent event type party time absent opposing
+        where start end min_voters alpha correction span window step unaffiliated watch_at
+        encoding sheet sep decimal dayfirst earlier seed""",
+    "investors": """
+        file agent day bought sold side quantity security attributes category where start
+        end theta min_days alpha correction encoding sheet sep decimal dayfirst earlier seed""",
+    "projection": """
+        file null agent event type weight kind absent time where start end agent_attributes
+        event_attributes color duplicates negative links threshold transpose min_agents
+        min_events opposing signed presence preferences combine draws alpha correction
+        encoding sheet sep decimal dayfirst earlier seed""",
+    "null-models": """
+        file agent event weight time where start end attributes color duplicates negative
+        nouns links threshold unit draws alpha correction encoding sheet sep decimal
+        dayfirst earlier seed""",
+    "reconstruction": """
+        file source target n_events n_runs sweep_runs direct_runs alpha seed""",
+}
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_released_parameters_are_still_taken(name):
+    assert set(PARAMETERS_OF_FIRST_RELEASE[name].split()) <= set(find_template(name).parameters)
+
+
 def test_with_no_name_reports_and_parameters_are_listed():
     listed = bilink_command("report").output
     for name in REPORTS:
@@ -191,8 +219,8 @@ def test_a_batch_goes_on_after_a_failure(folder):
     result = bilink_command("report", "count.ipynb", "-p", "file", "in.txt", "-f", "jobs/runs.yaml")
     assert result.exit_code == 1 and "3 of 5 runs failed" in result.stderr
     index = Page(folder / "reports/index.html")
-    assert "short file = in.txt least = 9 Failed: Only 2 lines." in index.text
-    assert "gone file = no such.txt Failed: The parameter file names no such.txt," in index.text
+    assert "short count file = in.txt least = 9 Only 2 lines." in index.text
+    assert "gone count file = no such.txt The parameter file names no such.txt," in index.text
     assert "FileExistsError: [Errno 17] File exists: 'lib'" in index.text
     assert not re.search(r"Traceback|\w\w/\w|/\w\w", index.text)
     assert Page(folder / "reports/count-3.html").text.startswith("count-3: Lines")
@@ -265,9 +293,13 @@ def test_a_missing_default_column_names_its_parameter(folder):
 def test_a_refusal_advises_parameters_that_work(folder):
     rows = [f"{who},0{day}/01/2024" for who in ("Ann", "Bo") for day in (2, 3)]
     (folder / "in.csv").write_text("\n".join(["who,day", *rows]), encoding="utf-8")
-    given = "-p file in.csv -p agent who -p event day -p time day -p null bicm"
+    given = "-p file in.csv -p agent who -p event day -p time day -p null bicm -p sep ,"
     message = bilink_command("report", "projection", *given.split()).stderr
-    assert "-p dayfirst true" in message and "dayfirst=" not in message
+    assert (
+        "unknown parameter" not in message
+        and "-p dayfirst true" in message
+        and "dayfirst=" not in message
+    )
 
 
 @pytest.mark.parametrize(
