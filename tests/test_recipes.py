@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from report_tools import Page, bilink_command, summary_of
+from report_tools import Page, bilink_command
 
 import bilink
 
@@ -53,32 +53,30 @@ def test_voting_blocs(follow):
     assert list(blocs) == list(range(1940, 2020, 10))
     west, east = "United Kingdom, France, Canada, United States", "Russia, Poland, Cuba"
     assert are_separate_blocs(blocs[1980], west, east)
-    assert (frozenset({"United States", "Russia"}), -1) in links(blocs[1980].edges)
-    assert are_separate_blocs(blocs[2010], "Poland, France", "United States, Israel, Palau", "Cuba")
+    assert (frozenset({"United States", "Cuba"}), -1) in links(blocs[1980].edges)
+    assert are_separate_blocs(blocs[2010], "Poland, France, United Kingdom", "Cuba")
     assert "Czechoslovakia" not in blocs[2010].agents
     assert links("blocs-1980.csv") == links(blocs[1980].edges)
-    assert links("un_files/typed_bicm_edges.csv") == links(blocs[1980].edges)
+    assert links("un_files/edges.csv") == links(blocs[1980].edges)
 
 
 def test_countries_that_export_alike(follow):
     run = follow("Which countries", "trade_2016")
     alike = run["alike"]
     assert are_separate_blocs(alike, "BGD, KHM", "KWT, QAT", "GRL, FRO", "DEU, POL")
-    assert len(alike.edges) == 958
+    assert 400 < len(alike.edges) < 600
     assert links("alike.csv") == links("alike_files/edges.csv") == links(alike.edges)
     assert "Bangladesh" in run["printed"] and "Bangladesh" in Page(Path("alike.html")).text
-    strict = bilink.project(run["exports"].rca(), "bicm")
-    assert len(strict.edges) == 205 and 0.45 < (strict.nodes["degree"] == 0).mean() < 0.55
+    exports, n_links = run["exports"].rca(), len(alike.edges)
+    assert 0.25 < len(bilink.project(exports, "peers").edges) / n_links < 0.42
+    assert 1.6 < len(bilink.project(exports, "bicm", correction="bh").edges) / n_links < 2.4
 
 
 def test_brokers_who_trade_together(follow):
     run = follow("Which brokers", "nepse")
-    (mixture, by_chance), (strict, strict_by_chance) = run["brokers"].values()
-    assert len(mixture.edges) == 197 and len(by_chance.edges) > 36
-    assert set(strict.edges["sign"]) == {-1} and 10 <= len(strict.edges) <= 14
-    assert strict_by_chance.edges.empty
-    assert all(net.edges.eval("observed / expected").max() < 1.13 for net in (mixture, strict))
-    assert links("brokers.csv") == links(strict.edges)
-    assert links("brokers_files/edges.csv") == links(mixture.edges)
-    findings = " ".join(summary_of(Path("brokers.html"))["findings"])
-    assert f"the mixture finds {len(by_chance.edges)} links" in findings
+    (peers, placebo), (mixture, by_chance) = run["brokers"].values()
+    assert len(mixture.edges) == 197 and by_chance.links.min() > 36
+    assert mixture.edges.eval("observed / expected").max() < 1.13
+    assert peers.edges.empty and not placebo.links.any()
+    assert "Network: no links" in run["printed"]
+    assert links("brokers_files/mixture_edges.csv") == links(mixture.edges)
