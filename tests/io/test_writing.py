@@ -1,11 +1,10 @@
-import io
 import os
 import stat
 
 import pandas as pd
 import pytest
 
-from bilink.io.writing import check_targets, csv_text, replacing, write_table
+from bilink.io.writing import check_targets, replacing, write_table
 
 LABELS = pd.DataFrame({"label": ["a\rb", "c\nd", "plain"], "n": [1, 2, 3]})
 
@@ -29,8 +28,7 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(save):
 
 def test_line_breaks_in_labels_do_not_split_rows(tmp_path):
     write_table(LABELS, tmp_path / "t.csv")
-    for source in tmp_path / "t.csv", io.StringIO(csv_text(LABELS), newline=""):
-        assert pd.read_csv(source).equals(LABELS)
+    assert pd.read_csv(tmp_path / "t.csv").equals(LABELS)
 
 
 def test_an_input_is_no_target_under_any_name(save):

@@ -36,8 +36,10 @@ def _summing(cells: Any, labels: Index, named: Array, corner: Array) -> Found:
     def addends(line: Array, parts: Array) -> Array:  # rounded parts miss their sum a little
         return parts[1] if (abs(parts[0] - line) <= line / 100).all() else np.zeros(1)
 
-    found, whole, places = {}, totalled(cells), np.flatnonzero(named)
-    top = int(np.where(named, -1, cells.sum(axis=1)).argmax())
+    sizes, places = cells.sum(axis=1), np.flatnonzero(named)
+    if not (len(places) or corner.any()) and sizes.max() < 0.49 * sizes.sum():
+        return {}
+    found, whole, top = {}, totalled(cells), int(np.where(named, -1, sizes).argmax())
     plain = whole - totalled(cells[places])
     parts = addends(_dense(cells[[top]])[~corner], plain - totalled(cells[[top]]))
     if parts.max() > 1 < np.count_nonzero(parts) and (

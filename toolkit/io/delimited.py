@@ -169,5 +169,6 @@ class Text:
         reading.column_names, reading.block_size = names, max(1 << 20, 1000 * len(names))
         parsing = csv.ParseOptions(delimiter=self.sep, invalid_row_handler=set_aside)
         parsing.newlines_in_values, parsing.ignore_empty_lines = True, False
-        converting = csv.ConvertOptions(column_types=types, include_columns=list(types))
+        chosen = list(types) if len(types) < len(names) else []  # none means all
+        converting = csv.ConvertOptions(column_types=types, include_columns=chosen)
         return csv.read_csv(stream, reading, parsing, converting), uneven

@@ -68,12 +68,7 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
             _to_csv(frame, scratch, "," if form == "csv" else "\t")
 
 
-def csv_text(frame: pd.DataFrame) -> str:
-    """The columns as `write_table` would save them as CSV."""
-    return str(_to_csv(frame, None, ","))
-
-
-def _to_csv(frame: pd.DataFrame, path: Path | None, sep: str) -> str | None:
+def _to_csv(frame: pd.DataFrame, path: Path, sep: str) -> None:
     # The writer quotes line feeds by itself, but a lone carriage return would split its row.
     texts = [
         frame.columns,
@@ -81,7 +76,7 @@ def _to_csv(frame: pd.DataFrame, path: Path | None, sep: str) -> str | None:
     ]
     returns = any("\r" in str(text) for some in texts for text in some)
     quoting: Any = csv.QUOTE_NONNUMERIC if returns else csv.QUOTE_MINIMAL
-    return defuse_formulas(frame).to_csv(path, index=False, sep=sep, quoting=quoting)
+    defuse_formulas(frame).to_csv(path, index=False, sep=sep, quoting=quoting)
 
 
 def defuse_formulas(frame: pd.DataFrame) -> pd.DataFrame:
