@@ -102,12 +102,12 @@ def fill_tails(
     limit = squared_score_limit(log_cutoff, len(log_factorial))
     for k in range(len(observed)):  # no branches, so that it vectorises
         a, b, n = np.float64(n_i[k]), np.float64(n_j[k]), np.float64(n_events[k])
-        expected[k] = a * b * chance[k] / max(n, 1.0)
-        y, b = (a - observed[k], n - b) if lower else (np.float64(observed[k]), b)
-        mean = a * b * chance[k] / max(n, 1.0)
-        variance = mean * (1 - mean + (a - 1) * (b - 1) * chance[k] / max(n - 1, 1.0))
+        y, p = np.float64(observed[k]), chance[k]
+        overlap = a * b * p / max(n, 1.0)
+        y, b, mean = (a - y, n - b, a - overlap) if lower else (y, b, overlap)
+        variance = mean * (1 - mean + (a - 1) * (b - 1) * p / max(n - 1, 1.0))
         settled = screened & near_mean(y - mean, mean, variance, limit)
-        log10_p[k] = 0.0 if settled | (y <= 0) else 1.0
+        expected[k], log10_p[k] = overlap, 0.0 if settled | (y <= 0) else 1.0
     for k in range(len(observed)):
         if log10_p[k] != 0:
             count, size = np.int64(observed[k]), np.int64(n_j[k])
