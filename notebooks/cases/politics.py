@@ -157,7 +157,13 @@ def polarisation_table(table: pd.DataFrame) -> Table:
     return Table(shown.reset_index(names="period"), "Polarisation by period.", most=4)
 
 
-def on_switches(study: SwitchingStudy | None) -> Finding:
+def on_switches(study: SwitchingStudy | None, too_short: bool) -> Finding:
+    if too_short:
+        return Finding(
+            "switches",
+            "No switch can be followed, as the span is longer than the data.",
+            "If it is left unset, the report chooses one that fits.",
+        )
     if study is None:
         return Finding(
             "switches",

@@ -38,10 +38,11 @@ def count_or_text(value: object) -> Any:
     return Option("", None, "", "count or text").read(value)
 
 
-def opposed(opposing: Names) -> Any:
+def opposed(opposing: Names, data: Bipartite) -> Any:
     """The `opposing` of `bilink.project`, from a flat list.
 
-    >>> opposed("yes,no"), opposed("any")
+    >>> votes = Bipartite.from_matrix([["yes", "no"]])
+    >>> opposed("yes,no", votes), opposed("any", votes)
     ([('yes', 'no')], 'any')
     """
     names = as_names(opposing)
@@ -50,6 +51,12 @@ def opposed(opposing: Names) -> Any:
     if len(names) % 2:
         example = Use("opposing", "yes,no")
         raise Refusal("Opposed types come in pairs, as in ", example, f"; got {listing(names)}.")
+    for name in names if data.types else []:
+        try:
+            data.type_code(name)
+        except ValueError as error:
+            example = Use("opposing", data.types[:2] if data.types[1:] else [])
+            raise Refusal(f"{error} Say which are opposed, as in ", example, ".") from None
     return list(zip(names[::2], names[1::2], strict=True))
 
 

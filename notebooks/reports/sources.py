@@ -81,7 +81,8 @@ def votes(kind: str, variables: Variables) -> Source:
         return Source(file, **_options(variables, *columns) | {"voteview": True})
     options = _options(variables, members="agent_attributes", rollcalls="event_attributes")
     if kind == "table" and not options.get("matrix"):
-        return Source(file, **options).wanting(["party", "name"], [variables["within"]])
+        blocks = variables["within"], variables["per"]
+        return Source(file, **options).wanting(["party", "name"], blocks)
     options = {name: value for name, value in options.items() if name not in columns}
     if kind == "table":
         return Source(file, **{"kind": "typed"} | options).wanting(["party", "name"])

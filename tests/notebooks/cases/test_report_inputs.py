@@ -68,6 +68,12 @@ def test_a_file_s_name_earns_it_no_credit(table, file):
     assert not any(word in run["text"] for word in ("lrs.lt", "invented", "voteview.com"))
 
 
+def test_short_data_take_a_long_span_and_periods_from_a_column(table):
+    table = table.assign(party="A", term=table["n"] // 7)
+    run = read_report("politics", file=save(table), agent="who", event="n", span=450, per="term")
+    assert run["study"] is None and run["polarisation"]["n_events"].tolist() == [6, 6]
+
+
 def test_the_simulated_volumes_as_parquet():
     bilink.datasets.market_volumes(n_investors=150, n_groups=2).to_parquet("in.parquet")
     run = read_report("investors", file="in.parquet", placebos=0)
@@ -181,6 +187,7 @@ def test_what_was_left_out_is_said():
         ("politics", {"start": 2030}, "from 7 January 2020 to"),
         ("politics", {"min_voters": 500}, "Lower -p min_voters"),
         ("politics", {"opposing": "yes"}, "-p opposing yes,no"),
+        ("politics", {"opposing": "aye,nay"}, "as in -p opposing yes,no"),
         ("politics", {"file": "in.csv", "end": 2020}, "-p time"),
         ("politics", {"file": "in.csv", "party": "club"}, "club"),
         ("politics", {"file": "in.csv"}, "-p absent no_show"),
