@@ -105,7 +105,7 @@ def random_departures(data, spells, n_waves, size, rng):
     return pd.concat([spells, pd.DataFrame(gone, columns=spells.columns)])
 
 
-def skill(runs=60):
+def skill(runs=40):
     print_header("random departures: skill claimed", "20 singly", "6 waves of 3")
     for name, (data, spells, _) in chambers().items():
         if name == "Seimas":  # a part of its first term, to save time

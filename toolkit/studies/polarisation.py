@@ -1,6 +1,7 @@
 """How far a chamber's votes keep dividing it into the same two camps."""
 
 import math
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ from scipy.special import stdtrit
 
 from bilink._checks import check_memory, check_share, listing
 from bilink._options import Refusal, Use
-from bilink._tasks import run_tasks
+from bilink._tasks import one_blas_thread, run_tasks
 from bilink.data.bipartite import Bipartite, check_data
 from bilink.data.blocks import event_blocks, event_order
 from bilink.data.labels import Array
@@ -91,7 +92,9 @@ def polarization(
     order = event_order(data)
     members = [order[at] for at in pd.Series(order).groupby(periods.codes[order]).indices.values()]
     measure = partial(_period, sides, blocks, confidence)
-    rows = list(run_tasks(measure, members, label="Periods", n_jobs=n_jobs, progress=progress))
+    periods_done = run_tasks(measure, members, label="Periods", n_jobs=n_jobs, progress=progress)
+    with one_blas_thread() if len(members) > 1 else nullcontext():
+        rows = list(periods_done)
     labels = periods.labels.rename(by if isinstance(by, str) else "period")
     return mark_simulated(pd.DataFrame(rows, labels, _COLUMNS), data.simulated)
 

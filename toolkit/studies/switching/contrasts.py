@@ -15,7 +15,7 @@ from bilink.data.labels import Array
 from bilink.projection.tiles import Floats
 
 BORROWED_BLOCKS = 4  # what the stayers' noise counts for, where the switcher shows less
-LEAST_SCALE = 0.25  # a few stayers who happen to move as one must not make any change certain
+LEAST_SCALE = 0.1  # a few stayers who happen to move as one must not make any change certain
 _TINY = 1e-12
 
 

@@ -16,6 +16,7 @@ from bilink.projection.tiles import Floats, agents_of, count_pairs
 from bilink.studies.switching.spans import Spans
 
 CURVES = ("switcher-old", "switcher-new", "old-old", "new-new", "old-new")
+LINKS_WORTH_A_THREAD = 30_000  # in a window; smaller ones only wait for the interpreter's lock
 _SUMMARY = ["log10_p", "lower", "upper", "n_pairs"]
 
 
@@ -78,7 +79,10 @@ def trace_curves(
                 return np.split(log10_p, np.cumsum([part.shape[1] for part in pairs[switch]])[:-1])
         return [np.empty(0)] * len(CURVES)
 
-    tasks = list(product(offsets, range(len(casts))))
+    tasks, links = list(product(offsets, range(len(casts)))), spans.timeline.by_event.indptr
+    n_links = sum(int((links[stop] - links[start]).sum()) for start, stop in edges.values())
+    if n_links < LINKS_WORTH_A_THREAD * len(tasks):
+        running["n_jobs"] = 1
     return _summarise(run_tasks(test_window, tasks, label="Windows", **running), offsets, casts)
 
 

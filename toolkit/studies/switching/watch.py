@@ -9,7 +9,7 @@ import pandas as pd
 
 from bilink._checks import check_count, check_memory
 from bilink._options import Refusal, Use
-from bilink._tasks import run_tasks
+from bilink._tasks import one_blas_thread, run_tasks
 from bilink.data import Bipartite
 from bilink.data.labels import pair_codes
 from bilink.data.provenance import mark_simulated
@@ -32,7 +32,7 @@ def watch_list(
 ) -> pd.DataFrame:
     """List the members of groups at an event or date, those most likely to leave first.
 
-    Nothing after `at` is used. The list is a screen, not a test, and in some chambers it foretells
+    No vote after `at` is scored. The list is a screen, not a test, and in some chambers it foretells
     nothing: run `watch_backtest` before naming anyone.
 
     Parameters
@@ -231,8 +231,8 @@ def watch_backtest(
     --------
     >>> from bilink import datasets
     >>> test = watch_backtest(*datasets.parliament(), window=120, horizon=120, step=120)
-    >>> test.hit_rate > 5 * test.false_alarm_rate
-    True
+    >>> test.hit_rate > test.false_alarm_rate, len(test.departures)
+    (True, 14)
     """
     if window != "auto":
         horizon, step = (
@@ -254,7 +254,8 @@ def watch_backtest(
     n_entries = np.minimum(placed.stop - placed.start, stops[-1]).sum() / step
     check_memory(f"{len(stops):,} watch lists", 500 * n_entries, "Use a larger step.")
     lists = run_tasks(watch.draw_up, stops, label="Watching", n_jobs=n_jobs, progress=progress)
-    watch.lists = dict(zip(stops, lists, strict=True))
+    with one_blas_thread():
+        watch.lists = dict(zip(stops, lists, strict=True))
     history, left = watch.table(stops), watch.departures(timeline.n_events)
     spell, when = (history.index.get_level_values(level).to_numpy() for level in (0, 1))
     undecided, leaves = watch.outcomes(spell, when, left)

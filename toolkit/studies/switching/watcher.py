@@ -12,8 +12,7 @@ from bilink._checks import check_count, check_memory, check_share
 from bilink.data import Bipartite
 from bilink.data.labels import Array
 from bilink.projection import pair_tests
-from bilink.projection.counts import Overlap
-from bilink.projection.tiles import Floats, Tile
+from bilink.projection.tiles import Floats
 from bilink.studies.ballots import check_choices
 from bilink.studies.switching.affiliations import Affiliations, Aliases, SpellTable
 from bilink.studies.switching.risk import SIGNS, learn_weights, standing
@@ -179,8 +178,8 @@ class Watch:
             data, "hypergeometric-binomial", presence="given", n_jobs=1, progress=False
         )
         first, second = np.triu_indices(n, 1)
-        any_two_types = np.ones((len(data.types),) * 2, dtype=bool)
-        shared = Overlap(data.matrix, any_two_types)(Tile.listing(first, second, n))
+        voted = (cells > 0).astype(np.float32)  # exact, for counts up to 16 million
+        shared = (voted @ voted.T)[first, second].astype(np.int32)
         log10_p = np.where(shared >= MIN_SHARED, tests.log10_p[0], np.nan)
         squares = np.full((2, n, n), np.nan)
         squares[:, first, second] = squares[:, second, first] = log10_p, log10_p / shared
