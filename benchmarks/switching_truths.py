@@ -86,6 +86,10 @@ def record():
                 *(f"{value:.2f}" for value in auc["auc"].drop(["risk", "dissent"])),
             )
             flags[label] = test.hit_rate, test.false_alarm_rate, test.precision, test.base_rate
+    for name, (data, spells, _) in rows.items():
+        if name != "simulated":
+            study = bilink.switching_study(data, spells, span="auto", **QUIET)
+            print(f"\n{name}: {study.event_study().summary}")
     print_header("flags", "hit rate", "false alarms", "flagged who left", "all who left")
     for label, rates in flags.items():
         print_row(label, *(f"{rate:.1%}" for rate in rates))

@@ -301,9 +301,10 @@ def test_a_study_can_be_pickled(study):
     assert_frame_equal(pickle.loads(pickle.dumps(study)).band, study.band)
 
 
-def test_threads_do_not_change_the_result(votes, study):
+def test_threads_do_not_change_the_result(votes, study, monkeypatch):
+    monkeypatch.setattr("bilink.studies.switching.curves.LINKS_WORTH_A_THREAD", 0)
     assert_frame_equal(
-        switching_study(*votes, n_jobs=1, **SHORT).switch_curves, study.switch_curves
+        switching_study(*votes, n_jobs=2, **SHORT).switch_curves, study.switch_curves
     )
 
 
