@@ -164,7 +164,8 @@ def event_study(
     title, trend = title or found.MEASURES[measure].capitalize(), found.trend.loc[measure]
     if not trend["n_switches"]:
         return notice("No switcher has members to be compared with", title, found.simulated)
-    rows = found.effects.query("measure == @measure").eval("middle = (start + stop) / 2")
+    rows = found.effects.query("measure == @measure")
+    rows = rows.assign(middle=(rows["start"] + rows["stop"]) / 2)
     reach = alt.Scale(domain=[-found.span, found.span], nice=False)
     base = table(rows).encode(
         x=alt.X("middle:Q", title=f"{found.unit.capitalize()} from the switch", scale=reach),

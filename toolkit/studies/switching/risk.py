@@ -73,9 +73,8 @@ def auc_table(scores: pd.DataFrame, leaves: Array, member: Array, wave: Array) -
         one, other, overlap = (
             np.square(terms.groupby(c).sum()).sum() for c in (member, wave, both)
         )
-        return (
-            np.maximum.reduce([one + other - overlap, one, other]) * n_waves / max(n_waves - 1, 1)
-        )  # type: ignore[no-any-return]
+        largest = np.maximum.reduce([one + other - overlap, one, other])
+        return np.asarray(largest * n_waves / max(n_waves - 1, 1))
 
     quantile = stdtrit(max(n_waves - 1, 1), (1 + CONFIDENCE) / 2)
     inverse_n = np.maximum(

@@ -269,8 +269,8 @@ def watch_backtest(
     auc = auc_table(history[["risk", *SIGNS]], leaves, placed.agent[spell], wave)
 
     flags = history[["flagged"]].assign(lead=np.where(history["flagged"], ends - when, np.nan))
-    counts = flags[leaves].groupby(spell[leaves])
-    counts = counts.agg(
+    by_spell = flags[leaves].groupby(spell[leaves])
+    counts = by_spell.agg(
         n_lists=("flagged", "size"), n_flags=("flagged", "sum"), lead=("lead", "max")
     )
     left = left[np.isin(left, counts.index)]
