@@ -116,7 +116,7 @@ def align(table: Any, labels: Index, layer: str) -> pd.DataFrame:
 
 def undescribed(aligned: pd.DataFrame, layer: str) -> list[str]:
     """A note on the labels that a table of attributes lacks, as when they are spelt otherwise."""
-    lacking = aligned.index[aligned.isna().all(axis=1)] if aligned.shape[1] else []
+    lacking = aligned.index[aligned.isna().all(axis=1) & (aligned.shape[1] > 0)]
     note = f"{layer}s with no {listing(aligned, 3)}: {len(lacking):,} ({listing(lacking, 3)})"
     return [note] if len(lacking) else []
 

@@ -114,7 +114,7 @@ def _code_book(codes: Any, keys: Collection[str]) -> dict[str, Any]:
 def _check_plainly_types(types: list[Any], gone: Sequence[Any]) -> None:
     """0 is a choice in some tables and a gap in others, and so is NA among codes such as EU."""
     codes = [str(label) for label in types if len(str(label)) == 2 and word_key(label) != "no"]
-    doubts = [0] * ("0" in map(word_key, types))
+    doubts: list[Any] = [0] * ("0" in map(word_key, types))
     doubts += ["NA"] * ("NA" in gone and any(map(str.isupper, codes)))
     doubts += ["Na"] * ("Na" in gone and any(map(str.istitle, codes)))
     if doubts:

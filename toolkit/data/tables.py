@@ -153,7 +153,7 @@ def _types(frame: pd.DataFrame, whole: pd.DataFrame, how: Settings) -> Coded:
         named = set(map(word_key, as_list(how.absent) + absent_labels(how.absent)))
         values += [value for value in factorize(whole[columns[0]])[1] if word_key(value) in named]
     coded = code_cells(codes, values, "typed", how, name)
-    if n_blank := np.count_nonzero(codes < 0):
+    if n_blank := int(np.count_nonzero(codes < 0)):
         return coded._replace(
             notes=(*coded.notes, f"taken as no link: {counted(n_blank, 'blank type')}")
         )

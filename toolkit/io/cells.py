@@ -146,7 +146,7 @@ class Cells:
             parts, total = numbers[:-1], numbers[-1]
             adds = np.isclose(total, np.nansum(parts), rtol=0.01)
             sums.append((adds or (gaps and total == len(parts)), np.count_nonzero(parts) > 1))
-        if (True, True) in sums and (gaps or all(adds for adds, _ in sums)):
+        if any(map(all, sums)) and (gaps or all(adds for adds, _ in sums)):
             self.notes.append(f"left out as totals: row {self.rows[-1]}")
             self._drop([len(self.table) - 1])
 

@@ -1,7 +1,7 @@
 """Reading text as labels, and as numbers such as 1234.5, 1,234.5, 1.234,5, $1 234 or (12)."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -45,11 +45,10 @@ def as_labels(texts: Any) -> Index:
         numbered = matching(digits := pc.utf8_normalize(texts, "NFKC"), whole)
         if numbered.all():
             numbers = pc.replace_substring_regex(digits, whole, r"\1").cast(pa.int64())
-            return pd.Index(np.asarray(numbers), dtype=np.int64)
+            return cast(Index, pd.Index(np.asarray(numbers), dtype=np.int64))
         missing = np.asarray(pc.is_in(pc.utf8_lower(texts), _MISSING))
         blank = missing if (numbered | missing).all() and numbered.sum() > 2 else blank
-    labels: Index = pd.Index(texts.to_pandas())
-    return labels.where(~blank)
+    return cast(Index, pd.Index(texts.to_pandas()).where(~blank))
 
 
 @dataclass(frozen=True)
