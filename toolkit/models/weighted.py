@@ -107,7 +107,8 @@ def _chances_by_fitness(grid: Grid, fitness: Floats, n_links: int) -> tuple[Floa
 
 def _capm_weights(grid: Grid) -> Floats:
     agents, events = grid.split(grid.targets[0])
-    return agents * (events / ((grid.agent_sizes @ agents).item() or 1))
+    weights: Floats = agents * (events / ((grid.agent_sizes @ agents).item() or 1))
+    return weights
 
 
 def _with_geometric_weights(grid: Grid, mean: Floats, totals: Totals) -> Solution:

@@ -11,6 +11,7 @@ from bilink._tasks import run_tasks
 from bilink.data import Bipartite
 from bilink.models import fit
 from bilink.models.curveball import Curveball, trade
+from bilink.models.grid import Integers
 from bilink.projection.counts import Words, add_packed_counts
 from bilink.projection.tiles import Counts, Positions, Tile, count_pairs
 
@@ -72,11 +73,11 @@ def overlap_blocks(chain: Curveball, draws: int, rng: np.random.Generator) -> It
 
 @kernel
 def _sample(
-    starts: Counts,
-    partners: Counts,
+    starts: Integers,
+    partners: Integers,
     n_partners: int,
-    firsts: Counts,
-    seconds: Counts,
+    firsts: Integers,
+    seconds: Integers,
     spacing: int,
     rng: np.random.Generator,
     transposed: bool,

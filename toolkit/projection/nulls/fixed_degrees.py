@@ -86,7 +86,8 @@ class GivenDegrees(Test):
             classes = class_with[first], class_with[second]
             return self.laws.tails(*classes, counts + certain, self.lower, 0.0)[1]
 
-        return needs_by_degree(degrees, tail, self.lower, cutoff + _SLACK)[degrees]
+        needs: Counts = needs_by_degree(degrees, tail, self.lower, cutoff + _SLACK)[degrees]
+        return needs
 
 
 class _FixedDegrees(Null):
