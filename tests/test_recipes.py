@@ -63,7 +63,7 @@ def test_voting_blocs(follow):
 def test_countries_that_export_alike(follow):
     run = follow("Which countries", "trade_2016")
     alike = run["alike"]
-    assert are_separate_blocs(alike, "BGD, KHM", "KWT, QAT", "GRL, FRO", "DEU, POL")
+    assert are_separate_blocs(alike, "BGD, KHM", "KWT, QAT", "GRL, FRO", "CZE, POL")
     assert 400 < len(alike.edges) < 600
     assert links("alike.csv") == links("alike_files/edges.csv") == links(alike.edges)
     assert "Bangladesh" in run["printed"] and "Bangladesh" in Page(Path("alike.html")).text
