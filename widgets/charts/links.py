@@ -78,11 +78,13 @@ def group_links(net: bilink.Network, by: Hashable, *, title: str = "") -> Chart:
             x=alt.X("other_label:N", scale=order, title=None, axis=axis),
             y=alt.Y("label:N", scale=order, title=None, axis=alt.Axis(labelLimit=120)),
         )
+        base = base.encode(
+            tooltip=tips(label="Group", other_label="With", links="Links", pairs="Pairs")
+        )
         tiles = base.mark_rect(color=SIGN_COLORS[sign]).encode(
             opacity=alt.Opacity(
                 "share:Q", scale=alt.Scale(domain=[0, 1], range=[0.06, 0.8]), legend=None
             ),
-            tooltip=tips(label="Group", other_label="With", links="Links", pairs="Pairs"),
         )
         shares = base.transform_filter("datum.links > 0").transform_calculate(
             text="datum.share < 0.005 ? '<1' : datum.share >= 0.995 && datum.share < 1 ? '>99' "
