@@ -71,7 +71,7 @@ class Page(HTMLParser):
 
 _SLIPS = (
     r"\b(?:nan|NaN|NA>|None|inf|Warning|Traceback)\b|"
-    r"(?<![\d.,])(?<!camp )(?:0 [a-z]+|1 [a-z]+(?<![si])s)\b"
+    r"(?<![\d.,])(?<!camp )(?!\d as )(?:0 [a-z]+|1 [a-z]+(?<![si])s)\b"
 )
 
 
