@@ -66,7 +66,7 @@ def test_countries_that_export_alike(follow):
     assert are_separate_blocs(alike, "BGD, KHM", "KWT, QAT", "GRL, FRO", "CZE, POL")
     assert 400 < len(alike.edges) < 600
     assert links("alike.csv") == links("alike_files/edges.csv") == links(alike.edges)
-    assert "Bangladesh" in run["printed"] and "Bangladesh" in Page(Path("alike.html")).text
+    assert "Taiwan" in run["printed"] and "Taiwan" in Page(Path("alike.html")).text
     exports, n_links = run["exports"].rca(), len(alike.edges)
     assert 0.25 < len(bilink.project(exports, "peers").edges) / n_links < 0.42
     assert 1.6 < len(bilink.project(exports, "bicm", correction="bh").edges) / n_links < 2.4
