@@ -9,7 +9,7 @@ from bilink.models import *  # noqa: F403
 from bilink.projection import *  # noqa: F403
 from bilink.studies import *  # noqa: F403
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = ["TooLargeError", "datasets", "report_progress"]
 __all__ += data.__all__
