@@ -171,7 +171,7 @@ PROJECTION = {f"project {null}": call(projecting, null) for null in bilink.NULLS
     ),
     "adjust_pvalues": lambda x: call(bilink.adjust_pvalues, 10 ** x.tests.log10_p[0], "bh"),
     "Network.nodes": lambda x: call(getattr, replace(x.net), "nodes"),
-    "Network.balance": lambda x: x.net.balance,
+    "Network.balance": lambda x: replace(x.net).balance,
     "Network.compare": lambda x: call(x.net.compare, x.tests.validate(1e-20)),
     "Network.camps": lambda x: replace(x.net).camps,
     "Network.nodes, sparse": simulated(lambda x: call(getattr, replace(x.sparse_net), "nodes")),

@@ -111,11 +111,11 @@ def _newton_step(
     direction = scale * remainder
     error = dot(remainder, direction)
     goal = max(accuracy**2 * error, np.sum(scale * (_ROUNDING / 10 * sizes * fitted) ** 2))
-    covariance = grid.flat(diagonal), grid.flat(coupling if sign else diagonal[:0]), sign
+    diagonal, coupling = grid.flat(diagonal), grid.flat(coupling if sign else diagonal[:0])
     cells = grid.starts, grid.columns, grid.agent_sizes, grid.event_sizes
     for _ in range(_MOST_PRODUCTS):
         product = damping * direction
-        _add_hessian_product(*covariance, *cells, direction, product)
+        _add_hessian_product(diagonal, coupling, sign, *cells, direction, product)
         bend = dot(direction, product)
         if not bend > 0:
             break

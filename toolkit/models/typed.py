@@ -38,6 +38,7 @@ def typed_bicm(totals: Totals) -> Solution:
 def typed_bicm_present(totals: Totals) -> Solution:
     """Nodes with equal counts still differ in where they were present, so none are merged."""
     matrix, n_types = totals.matrix, totals.n_types
+    assert matrix is not None
     check_memory(
         f"Fitting {n_types} types to {matrix.nnz:,} links",
         matrix.nnz * (_BYTES_PER_CELL + _BYTES_PER_OUTCOME * n_types),

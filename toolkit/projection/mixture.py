@@ -110,7 +110,7 @@ def fill_tails(
         expected[k], log10_p[k] = overlap, 0.0 if settled | (y <= 0) else 1.0
     for k in range(len(observed)):
         if log10_p[k] != 0:
-            count, size = np.int64(observed[k]), np.int64(n_j[k])
+            count, size = int(observed[k]), int(n_j[k])
             if lower:
                 count, size = n_i[k] - count, n_events[k] - size
             tail = _log_tail(count, n_events[k], n_i[k], size, chance[k], log_factorial)

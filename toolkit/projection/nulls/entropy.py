@@ -109,7 +109,8 @@ class PoissonBinomial(Test):
             pairs = Tile.listing(agent_with[first], agent_with[second], len(degrees))
             return self.tails(pairs, counts + int(n_full), cutoff)[1]
 
-        return needs_by_degree(degrees, tail, self.lower, cutoff).take(degrees)
+        needs: Counts = needs_by_degree(degrees, tail, self.lower, cutoff).take(degrees)
+        return needs
 
     def _least_mean(self) -> float:
         """No two agents who match at all have a lower mean."""
