@@ -105,8 +105,9 @@ def test_voila(chromium, server, missing):
         page.goto(address.replace("/lab?", "/voila/render/board.ipynb?"))
         use_the_widgets(page)
         expect(page.locator(".jp-RenderedVegaLite")).to_contain_text("Links per agent")
-        # Voila's own page asks a CDN for icons, which was blocked.
-        page.problems[:] = [problem for problem in page.problems if "fontawesome" not in problem]
+        # Voila's own page asks CDNs, which were blocked, and cannot load Notebook's extension.
+        voilas = re.compile("fontawesome|libs/mathjax|@jupyter-notebook/lab-extension")
+        page.problems[:] = [problem for problem in page.problems if not voilas.search(problem)]
 
 
 def test_marimo(chromium, tmp_path, missing):

@@ -71,7 +71,8 @@ def network(
     nodes = drawing.nodes.assign(area=4 * drawing.nodes["radius"] ** 2)[["x", "y", "area"]].round(1)
     nodes["label"] = texts(scene.names[node] for node in nodes.index)
     sizes = [entry for entry in drawing.key if "radius" in entry][1:]
-    encodings = {"size": _sizes(sizes, caption(size)), "tooltip": parts.tips(label="Node")}
+    encodings: dict[str, Any] = {"size": _sizes(sizes, caption(size))}
+    encodings["tooltip"] = parts.tips(label="Node")
     if color != "":
         nodes["group_label"], fills = _fills(scene.columns[str(color)], nodes.index, caption(color))
         encodings |= fills

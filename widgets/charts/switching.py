@@ -164,7 +164,7 @@ def event_study(
     title, trend = title or found.MEASURES[measure].capitalize(), found.trend.loc[measure]
     if not trend["n_switches"]:
         return notice("No switcher has members to be compared with", title, found.simulated)
-    rows = found.effects.query("measure == @measure")
+    rows: Any = found.effects.query("measure == @measure")
     rows = rows.assign(middle=(rows["start"] + rows["stop"]) / 2)
     reach = alt.Scale(domain=[-found.span, found.span], nice=False)
     base = table(rows).encode(

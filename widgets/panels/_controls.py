@@ -98,6 +98,8 @@ class _Held:
 class Menu(ipywidgets.Dropdown):  # type: ignore[misc]
     """A dropdown of values, or of a dict of them by text. An `open` one takes any other too."""
 
+    label: str
+
     def __init__(self, label: str, entries: Iterable[Any] = (), *, open: bool = False) -> None:
         super().__init__(description=label)
         self._open = open

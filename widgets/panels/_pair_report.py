@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 import bilink
+from bilink.data.labels import flat_index
 from bilink.widgets import charts
 from bilink.widgets._words import counted, p_text
 from bilink.widgets.charts._parts import SIGN_NAMES
@@ -118,11 +119,11 @@ def _blocks(detail: bilink.PairDetail, sign: int) -> pd.DataFrame:
 
 def _events(detail: bilink.PairDetail, data: bilink.Bipartite, names: Sequence[str]) -> Any:
     """What each did, and what the data say about the event."""
-    places = data.events.to_flat_index().get_indexer(detail.events["event"])
+    places = data.events.to_flat_index().get_indexer(flat_index(detail.events["event"].tolist()))
     about = data.event_attributes.iloc[places, :MOST_ATTRIBUTES].reset_index(drop=True)
     headings = {"event": "Event", "time": "Time"}
     headings |= {"source_type": f"{names[0]} did", "target_type": f"{names[1]} did"}
     events = detail.events.rename(columns=headings)
-    repeated = [name for name in about if any(map(about[name].equals, map(events.get, events)))]
+    repeated = [name for name in about if any(about[name].equals(events[c]) for c in events)]
     about = about.drop(columns=repeated).add_suffix(" ")  # so that no heading is there twice
     return pd.concat([events, about], axis=1)

@@ -91,7 +91,7 @@ class Question:
         """Choose any `opposing` that `project` takes, adding it to the menu if need be."""
         types, negative = self._data.types, read_signs(self._data, opposing, False).get(-1)
         pairs = list(combinations(types, 2))
-        places = [] if negative is None else np.argwhere(np.triu(negative.relation, 1))
+        places: Any = [] if negative is None else np.argwhere(np.triu(negative.relation, 1))
         chosen: Any = tuple((types[first], types[second]) for first, second in places) or None
         chosen = "any" if len(places) == len(pairs) > 1 else chosen
         offered: list[Any] = [(pair,) for pair in combinations(types[:MOST_PAIRED_TYPES], 2)]

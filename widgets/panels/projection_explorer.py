@@ -235,7 +235,8 @@ class ProjectionExplorer(Panel):
             ]
             overlap = draw(charts.comparison(comparison, names=names))
             unique = {f"only {names[0]}": "only_first", f"only {names[1]}": "only_second"}
-        results = {"network": network, "comparison": comparison, "camps": camps, "unique": unique}
+        results: dict[str, Any] = {"network": network, "comparison": comparison, "camps": camps}
+        results["unique"] = unique
         results |= {"data": data, "questions": questions, "tests": tests[0], "edges": network.edges}
 
         def show() -> None:
@@ -362,8 +363,8 @@ class ProjectionExplorer(Panel):
         if not self._results:
             return [[Prose("Run this cell in Jupyter to upload a file and explore it.")]]
         pair = self._pair
-        told = [[pair.verdict], [pair.table, pair.laws], [pair.words]] if pair.detail else []
-        found = [[self._findings], [self._placebo_words], [self.view], *told]
+        told: Rows = [[pair.verdict], [pair.table, pair.laws], [pair.words]] if pair.detail else []
+        found: Rows = [[self._findings], [self._placebo_words], [self.view], *told]
         return [*found, [self._balance, self._overlap], [self._methods]]
 
 

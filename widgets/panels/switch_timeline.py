@@ -95,7 +95,7 @@ class SwitchTimeline(Panel):
         super().__init__(**choices, offset=offset)
         self.alpha, self.correction = study.alpha, correction
         choices["switch"].observe(lambda _: setattr(self, "pooled", False), "value")
-        self._positions: pd.DataFrame | None = None
+        self._positions: Any = None
         self.view = NetworkView(color="role", colors=_COLORS, height=330, title="This window")
         self._curves, self._words = Figure(), Prose()
         self._about = Prose(*repr(study).splitlines()[: 2 if switches else None], style="note")
@@ -175,7 +175,8 @@ def _study(data: Any, spells: Any, options: dict[str, Any]) -> bilink.SwitchingS
         if not isinstance(votes, bilink.Votes):
             raise TypeError('Give spells too: a table, or an attribute such as "party".')
         data, spells = votes
-    return bilink.switching_study(data, spells, **{"span": "auto"} | options)
+    options.setdefault("span", "auto")
+    return bilink.switching_study(data, spells, **options)
 
 
 def _when(time: Any, event: Any) -> str:

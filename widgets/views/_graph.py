@@ -102,7 +102,7 @@ def _frames(graph: nx.Graph) -> tuple[pd.DataFrame, pd.DataFrame]:
     if "degree" not in nodes:
         nodes["degree"] = [degree for _, degree in graph.degree]
     links = pd.DataFrame(
-        list(graph.edges(data=True)), columns=["source", "target", 0], dtype=object
+        list(graph.edges(data=True)), columns=["source", "target", ""], dtype=object
     )
-    attributes = pd.DataFrame(links.pop(0).tolist()).drop(columns=[*links], errors="ignore")
+    attributes = pd.DataFrame(links.pop("").tolist()).drop(columns=[*links], errors="ignore")
     return nodes, links.infer_objects().join(attributes)

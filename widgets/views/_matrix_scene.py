@@ -64,9 +64,8 @@ def make_panels(matrices: Mapping[str, Bipartite], model: Model | None) -> list[
             "data.select(...) or data.take(...)" + (", or leave out the model." if model else ".")
         )
     weights = np.concatenate([part.matrix.data for part in matrices.values()])
-    edges = np.geomspace(
-        *((weights.min(), weights.max()) if len(weights) else (1, 1)), WEIGHT_STEPS + 1
-    )
+    low, high = (weights.min(), weights.max()) if len(weights) else (1, 1)
+    edges = np.geomspace(low, high, WEIGHT_STEPS + 1)
     panels = [_observed(part, title, edges) for title, part in matrices.items()]
     panels[1:] = [
         panel._replace(key=[]) if panel.key == panels[0].key else panel for panel in panels[1:]

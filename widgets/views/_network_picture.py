@@ -17,7 +17,7 @@ def network_picture(drawing: Drawing, title: str, simulated: bool) -> Picture:
     key, height = _picture.legend(drawing.key, top + drawing.height)
     halos = [lines._replace(color="#fff", dash=(), width=5) for lines in drawing.chosen]
     plain, ringed = (
-        "".join(mark(**node) for node in drawing.nodes.query(which).to_dict("records"))  # type: ignore[misc]
+        "".join(mark(**node) for node in drawing.nodes.query(which).to_dict("records"))  # type: ignore[arg-type]
         for which in ("not ringed", "ringed")
     )
     halo = 'stroke="#fff" stroke-width="2.5" stroke-linejoin="round" paint-order="stroke"'

@@ -175,7 +175,9 @@ class Scene:
         """The `visible` links with a view's choices, selection and drags, as tall as they need."""
         graph, looks, xy = self.graph, self._looks, self.xy if xy is None else xy
         everyone = np.arange(len(xy))
-        marked = np.isin(everyone, [at for g in groups for at in g.get("nodes", g.get("pairs"))])
+        marked = np.isin(
+            everyone, [at for g in groups for at in g.get("nodes") or g.get("pairs", ())]
+        )
         shown = graph.linked | show_unlinked | marked
         room = min(looks["labelRoom"], width / 8) * show_labels
         scale = self._scale(xy[shown], width, height, room)

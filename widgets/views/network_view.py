@@ -192,7 +192,7 @@ class NetworkView(View):
             for place, (name, members) in enumerate(items):
                 colors = palette.GROUPS if kind == "nodes" else palette.PAIRS
                 color = self._shown.colors.get(name, colors[place % len(colors)])
-                group = {"text": as_text(name), "color": color}
+                group: Entry = {"text": as_text(name), "color": color}
                 group |= {"dash": _PAIR_DASHES[place % 4]} if kind == "pairs" else {}
                 labels = as_list(members) if kind == "nodes" else _ends(members)
                 if labels or isinstance(given, Mapping):
