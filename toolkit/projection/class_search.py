@@ -35,8 +35,8 @@ class ClassSearch(Search):
     """Agents are taken class by class, the busiest first, each with all that follow it."""
 
     def __init__(self, overlap: Overlap, grid: Grid, chances: Floats, log_cutoff: float) -> None:
-        self.order = np.argsort(grid.agent_class, kind="stable")
-        self.classes, n_agents = grid.agent_class[self.order], len(self.order)
+        self.order: Positions = np.argsort(grid.agent_class, kind="stable")
+        self.classes, n_agents = grid.agent_class[self.order].astype(np.int64), len(self.order)
         self.class_starts = np.append(0, grid.agent_sizes.cumsum()).astype(np.int64)
         self.words = pack_sides(overlap.matrix[self.order], overlap.relation)
         self.chances, self.repeats = chances.reshape(-1, *grid.shape), grid.event_sizes
