@@ -168,9 +168,9 @@ def run_report(
 def _members(path: Path) -> list[Path]:
     """The files that a path stands for: itself, those in a folder, or those that match it."""
     if path.exists():
-        found = path.iterdir() if path.is_dir() else [path]
+        found = list(path.iterdir()) if path.is_dir() else [path]
     else:
-        found = map(Path, glob.glob(str(path)))  # noqa: PTH207
+        found = [Path(name) for name in glob.glob(str(path))]  # noqa: PTH207
     return sorted(member for member in found if member.is_file())
 
 

@@ -56,7 +56,7 @@ def on_leaders(leaders: Network, window: str) -> Finding:
         return Finding(
             "leaders", f"No investor is shown to follow another within {window}.", tested
         )
-    top = edges.loc[edges["log10_p"].idxmin()]
+    top = edges.sort_values("log10_p", kind="stable").iloc[0]
     leader, follower = common.agent_names(leaders.nodes, [top["source"], top["target"]])
     followers, ahead = edges["target"].nunique(), edges["source"].unique()
     who = "One investor often trades" if followers == 1 else f"{followers:,} investors often trade"

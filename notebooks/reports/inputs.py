@@ -62,7 +62,7 @@ def opposed(opposing: Names, data: Bipartite) -> Any:
 
 def null_options(null: Text, variables: dict[str, Any]) -> dict[str, Any]:
     """The nulls' options that are set. The report's seed counts only if this null takes one."""
-    own = NULLS[null].options if null in NULLS else None
+    own = NULLS[null].options if null and null in NULLS else None
     options = options_set(NULL_OPTIONS, variables, but=[] if "seed" in (own or ()) else ["seed"])
     for name in options.keys() - own.keys() if own is not None else ():
         takers = listing(key for key in NULLS if name in NULLS[key].options)

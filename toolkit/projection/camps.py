@@ -93,7 +93,7 @@ class Camps:
         if not 0.5 < share <= 1:
             raise ValueError(f"share must be above 0.5, and at most 1; got {share!r}.")
         group, labels = pd.factorize(align(groups, self.membership.index, "agent").iloc[:, 0])
-        camp = pd.Index(self.opposed).get_indexer(self.membership.fillna(-1))
+        camp = pd.Index(self.opposed).get_indexer(pd.Index(self.membership.fillna(-1)))
         counts = np.zeros((len(labels) + 1, len(self.opposed) + 1), np.int64)
         np.add.at(counts, (group, camp), 1)  # -1, for none, is the last row or column
         members, counts = counts[:-1].sum(axis=1), counts[:-1, :-1]

@@ -124,12 +124,13 @@ def link_changes(
         range(len(net.agents)), locate(net.agents, linked if agents is None else agents)
     )
     now = net._edges[columns].assign(
-        change=np.where(kept, "kept", "gained"), in_both_runs=stayed[np.array(net._ends)].all(0)
+        change=np.where(kept, "kept", "gained"),
+        in_both_runs=stayed[net._ends[0]] & stayed[net._ends[1]],
     )
     places = locate(net.agents, linked)
     spelt = np.where(places >= 0, net.agents.to_numpy(object)[places], linked.to_numpy(object))
     old = old.assign(source=spelt[ends[0]], target=spelt[ends[1]], change="lost")
-    old["in_both_runs"] = (places[ends] >= 0).all(axis=0)
+    old["in_both_runs"] = (places[ends[0]] >= 0) & (places[ends[1]] >= 0)
     changes = now if remains.all() else pd.concat([now, old[~remains]])
     changes = changes[[*_LINK, "change", "in_both_runs", "log10_p"]]
     return changes.sort_values(["change", "log10_p"], kind="stable", ignore_index=True)
