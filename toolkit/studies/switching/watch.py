@@ -32,8 +32,8 @@ def watch_list(
 ) -> pd.DataFrame:
     """List the members of groups at an event or date, those most likely to leave first.
 
-    No vote after `at` is scored. The list is a screen, not a test, and in some chambers it foretells
-    nothing: run `watch_backtest` before naming anyone.
+    No vote after `at` is scored. The list is a screen, not a test, and in some chambers it
+    foretells nothing: run `watch_backtest` before naming anyone.
 
     Parameters
     ----------
