@@ -182,7 +182,7 @@ def _are_single(design: Design) -> bool:
 def _possible_blocks(data: Bipartite) -> list[Any]:
     times, n_events = event_times(data), data.shape[1]
     periods = PERIODS if times is not None and times.dtype.kind == "M" else ()
-    counts = {period: len(event_blocks(data, period).labels) for period in periods}
+    counts: dict[Any, int] = {period: len(event_blocks(data, period).labels) for period in periods}
     counts |= data.event_attributes.nunique().to_dict()
     runs = [length for length in (10, 25, 50, 100) if n_events >= FEWEST_BLOCKS * length]
     return [name for name, count in counts.items() if FEWEST_BLOCKS <= count < n_events] + runs

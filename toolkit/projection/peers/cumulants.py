@@ -42,7 +42,7 @@ def tabulate(agreement: Agreement, n_jobs: int, progress: bool) -> Cumulants:
     sizes = np.array([len(agents) for agents in scaled.members])
     starts, n_groups = np.append(0, sizes.cumsum()), scaled.group.max() + 1
     cell, variance = np.full(scaled.group.shape, -1, np.int32), np.zeros(len(scaled.group))
-    for block in np.flatnonzero(sizes):
+    for block in np.flatnonzero(sizes).tolist():
         agents = scaled.members[block]
         cell[agents, block] = np.arange(starts[block], starts[block + 1])
         left, right = agreement.factors(block, agents)
@@ -71,7 +71,7 @@ def _tabulate_cells(
     table = np.zeros((len(moments), n_groups, 2 * N_TILTS), np.float32)
     touched = (starts[1:] > np.maximum(starts[:-1], cells.start)) & (starts[:-1] < cells.stop)
     with one_blas_thread():
-        for block in np.flatnonzero(touched):
+        for block in np.flatnonzero(touched).tolist():
             agents, offset = agreement.scaled.members[block], starts[block] - cells.start
             left, right = agreement.factors(block, agents)
             right = np.ascontiguousarray(right.T)
@@ -144,9 +144,9 @@ def _gather(values: Floats, points: Floats, counts: Floats) -> int:
     for place in range(N_BINS):
         points[place] = counts[place] = 0.0
     for value in values:
-        place = np.uint64((value - low) * per_unit)
-        points[place] += value
-        counts[place] += 1.0
+        slot = np.uint64((value - low) * per_unit)
+        points[slot] += value
+        counts[slot] += 1.0
     n = 0
     for place in range(N_BINS):
         if counts[place]:

@@ -61,7 +61,8 @@ class Regression:
         shapes *= self.weights[:, :, None]
         _add_equations(records, terms, self.trust, shapes, products, self.normal, self.moments)
         normal = self.normal + RIDGE * np.eye(shapes.shape[2])
-        return self._subtract(np.linalg.solve(normal, self.moments[..., None])[..., 0])
+        coefficients = np.linalg.solve(normal, self.moments[..., None])[..., 0]
+        return self._subtract(np.asarray(coefficients, float))
 
     def by_block(self, chosen: Positions) -> Floats:
         """[agent, block, shape]: each block's residuals along the chosen shapes."""

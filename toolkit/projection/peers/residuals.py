@@ -36,7 +36,7 @@ def vote_residuals(records: Records, sides: Relation) -> Residuals:
     loyalty also absorbs the majority party, so if no groups are given it is kept only where no
     camps show.
     """
-    worth, sided = np.ones(records.group.shape), sides.any(axis=1)
+    worth, sided = np.ones(records.group.shape), np.asarray(sides.any(axis=1))
     counts = records.totals(worth)
     shares = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1)
     loyalties = [_tempered(shares * sided, power) for power in LOYALTIES]

@@ -109,7 +109,7 @@ class PeersTest(Test):
         """What each block adds to a pair's excess, in events; NaN where one is not active."""
         scaled, (cell, _, moments, _) = self.agreement.scaled, self.cumulants
         excess = np.full(scaled.group.shape[1], np.nan)
-        for block in np.flatnonzero(scaled.active[i] & scaled.active[j]):
+        for block in np.flatnonzero(scaled.active[i] & scaled.active[j]).tolist():
             left, right = self.agreement.factors(block, np.array([i, j]))
             means = moments[cell[[i, j], block], scaled.group[[j, i], block], 0]
             excess[block] = (left[0] @ right[1] - means.mean()) * scaled.unit[i] * scaled.unit[j]
