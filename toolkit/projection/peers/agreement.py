@@ -46,7 +46,7 @@ class Scaled:
             self.mix = np.einsum("itk,itk->ik", self.values, self.values)
         self.mix /= self.mix.sum(axis=1, keepdims=True) + 1e-300
         presence = records.links_per_block() / np.diff(self.starts) if presence_is_given else 1.0
-        self.loading: Floats = self.active * np.sqrt(np.maximum(presence, LEAST_PRESENCE))
+        self.loading = np.where(self.active, np.sqrt(np.maximum(presence, LEAST_PRESENCE)), 0.0)
         """By agent and block: how strongly an error in the group's mean enters the residuals."""
         self.loading *= (scale * np.sqrt(own / wanted))[:, None]
 
