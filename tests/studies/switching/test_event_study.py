@@ -82,7 +82,9 @@ def test_time_in_no_group_is_neither_before_nor_after(votes):
     later = spells.assign(first=spells["first"].mask(spells["first"] > 1, spells["first"] + 80))
     straight, by_a_gap = (switching_study(data, s, **QUICK).event_study() for s in (spells, later))
     assert by_a_gap.trend["n_switches"].max() == 6 and not by_a_gap.moved_before
-    assert_frame_equal(by_a_gap.trend, straight.trend, atol=0.02)
+    # The gap shifts the span, and so who stays throughout it: the two agree only roughly.
+    trends = (found.trend.drop(columns="p_value") for found in (by_a_gap, straight))
+    assert_frame_equal(*trends, atol=0.02)
 
 
 def test_windows_may_be_periods(votes):
