@@ -126,7 +126,7 @@ def test_trades_and_weights(data):
 
 
 def test_shuffled_votes_have_no_links(data):
-    assert "Network: 0 links" in run(f"{LONG} --shuffle events --seed 3 --null typed-bicm-present")
+    assert "Network: no links" in run(f"{LONG} --shuffle events --seed 3 --null typed-bicm-present")
 
 
 @pytest.mark.parametrize(
