@@ -115,13 +115,16 @@ class NetworkView(View):
         ----------
         network : Network or networkx.Graph
         keep_positions : bool
-            Whether nodes keep their places. Those that gain a first link leave the grid.
+            Whether nodes keep their places. Those that gain a first link leave the grid, unless
+            you dragged them.
         """
         graph, before = read_graph(network), self._shown.graph.nodes.index
         if len(before):
             self._wanted = self.color, self.size
         if keep_positions and graph.nodes.index.isin(before).any():
             self._placed |= bool(self._moved)
+            dragged = (self._dragged() != self._shown.xy).any(axis=1)
+            self._parked = self._parked.difference(before[dragged], sort=False)
             loose = graph.nodes.index.isin(self._parked) & graph.linked
             xy = as_given(graph, self._frame(self._dragged() if self._moved else self._home))
             xy = drawn_in(graph, xy, loose)

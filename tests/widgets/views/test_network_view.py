@@ -245,6 +245,15 @@ def test_a_highlight_moves_no_node_that_the_user_placed():
         assert view.positions.equals(positions)
 
 
+def test_a_dragged_node_stays_when_it_gains_its_first_link():
+    view = NetworkView(nx.Graph({0: [1], 1: [2], 2: [], 3: [], 4: []}))
+    view._moved = {"revision": view._revision, "nodes": {"3": [9, 9]}}
+    parked = view.positions.loc[4].tolist()
+    view.show(nx.path_graph(5))
+    assert view.positions.loc[3].tolist() == [9, 9]
+    assert view.positions.loc[4].tolist() != parked
+
+
 def test_highlighted_nodes_show_when_unlinked_ones_are_hidden():
     positions = {0: (0, 0), 1: (1, 0), 2: (0, -50), 3: (5, 5)}
     graph = nx.Graph({0: [1], 2: [], 3: []})
