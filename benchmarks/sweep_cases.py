@@ -103,7 +103,8 @@ DATA = {
 
 
 def fitting(model, x):
-    return call(bilink.fit, x.votes if model.startswith("typed") else x.weights, model)
+    unit = {"unit": bilink.suggested_unit(x.weights)} if model == "fixed-totals" else {}
+    return call(bilink.fit, x.votes if model.startswith("typed") else x.weights, model, **unit)
 
 
 def reconstruction(x):
