@@ -14,10 +14,11 @@ from common import best_time, print_row, workloads
 import bilink
 
 JOBS = [
+    "parliament --null peers-present --opposing yes no",
     "parliament --null hypergeometric-binomial --opposing yes no",
     "parliament --null typed-bicm-present --opposing yes no",
     "davis --null bicm --signed",
-    "davis --null fixed-degrees --correction none",
+    "davis --null fixed-degrees",
 ]
 
 

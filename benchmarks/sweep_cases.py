@@ -103,7 +103,7 @@ DATA = {
 
 
 def fitting(model, x):
-    unit = {"unit": bilink.suggested_unit(x.weights)} if model == "fixed-totals" else {}
+    unit = {"unit": x.weights.matrix.sum() / 1e6} if model == "fixed-totals" else {}
     return call(bilink.fit, x.votes if model.startswith("typed") else x.weights, model, **unit)
 
 
