@@ -56,13 +56,15 @@ def main():
     typed = bilink.Bipartite.from_matrix(codes, "typed", absent=[0])
     binary = bilink.Bipartite.from_matrix(workloads.binary(1000, 1700, 0.06))
     print_row("Ctrl-C during", "seconds to stop")
-    for null, data in (
-        ("hypergeometric-binomial", typed),
-        ("typed-bicm-present", typed),
-        ("fixed-degrees", binary),
+    for null, data, options in (
+        ("peers-present", typed, {}),
+        ("hypergeometric-binomial", typed, {}),
+        ("typed-bicm-present", typed, {}),
+        ("fixed-degrees", binary, {"draws": 10_000}),
     ):
-        bilink.pair_tests(data.take(agents=slice(4), events=slice(50)), null)
-        print_row(null, seconds_to_stop(partial(bilink.pair_tests, data, null, progress=False)))
+        work = partial(bilink.pair_tests, null=null, progress=False, **options)
+        work(data.take(agents=slice(4), events=slice(50)))
+        print_row(null, seconds_to_stop(partial(work, data)))
 
 
 if __name__ == "__main__":
