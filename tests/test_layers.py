@@ -53,3 +53,4 @@ def test_the_core_loads_no_chart_or_notebook_library():
     script = "import sys, bilink.notebooks.cli; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert not loaded & {"altair", "anywidget", "ipywidgets", "nbconvert", "papermill", "IPython"}
+    assert not loaded & {"scipy.stats", "scipy.optimize"}  # a third of a second on every command

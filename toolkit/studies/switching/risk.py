@@ -5,9 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
 from scipy.special import expit, log_expit, stdtrit
-from scipy.stats import rankdata
 
 from bilink.data.labels import Array, pair_codes
 from bilink.projection.tiles import Floats
@@ -21,7 +19,7 @@ CONFIDENCE = 0.95
 
 def standing(scores: Mapping[str, Array]) -> Floats:
     """Each member's rank on one list for each sign, with mean 0 and a variance of up to 1."""
-    ranks = rankdata(np.nan_to_num([scores[sign] for sign in SIGNS]), axis=1).T
+    ranks = _ranks(np.nan_to_num([scores[sign] for sign in SIGNS]).T)
     return np.asarray(((ranks - 0.5) / max(len(ranks), 1) - 0.5) * math.sqrt(12))
 
 
@@ -42,6 +40,8 @@ def learn_weights(standings: Floats, left: Array) -> Floats:
         chance = expit(design @ weights)
         return np.asarray((design.T * chance * (1 - chance)) @ design + np.diag(precision))
 
+    from scipy.optimize import minimize  # slow to import
+
     return np.asarray(minimize(loss, prior, jac=True, hess=curvature, method="trust-exact").x[1:])
 
 
@@ -61,9 +61,9 @@ def auc_table(scores: pd.DataFrame, leaves: Array, member: Array, wave: Array) -
         return table
     # DeLong's placements: the share of the other class that each entry is rightly ranked against.
     values = scores.fillna(0).to_numpy(float)
-    placed = rankdata(values, axis=0)
-    placed[leaves] = (placed[leaves] - rankdata(values[leaves], axis=0)) / n_stayed
-    placed[~leaves] = 1 - (placed[~leaves] - rankdata(values[~leaves], axis=0)) / n_left
+    placed = _ranks(values)
+    placed[leaves] = (placed[leaves] - _ranks(values[leaves])) / n_stayed
+    placed[~leaves] = 1 - (placed[~leaves] - _ranks(values[~leaves])) / n_left
     table["auc"] = auc = placed[leaves].mean(axis=0)
     influence = pd.DataFrame((placed - auc) / np.where(leaves, n_left, n_stayed)[:, None])
     n_waves = min(len(np.unique(cluster[leaves])) for cluster in (member, wave))
@@ -86,3 +86,9 @@ def auc_table(scores: pd.DataFrame, leaves: Array, member: Array, wave: Array) -
     reach = quantile * np.sqrt(variance(influence.sub(influence[dissent], axis=0)))
     table["gain_lower"], table["gain_upper"] = np.clip([gain - reach, gain + reach], -1, 1)
     return table
+
+
+def _ranks(values: Floats) -> Floats:
+    from scipy.stats import rankdata  # slow to import
+
+    return np.asarray(rankdata(values, axis=0))
