@@ -86,7 +86,6 @@ DATA = {
     "Bipartite.type_code": fixed(lambda x: call(x.votes.type_code, "Yes")),
     "Bipartite.with_matrix": lambda x: call(x.votes.with_matrix, x.votes.matrix),
     "Bipartite.with_attributes": lambda x: call(x.votes.with_attributes, None, x.votes.times),
-    "Bipartite.check_sides": fixed(lambda x: call(x.votes.check_sides, [0, 1])),
     "Bipartite.with_spells": lambda x: call(x.votes.with_spells, x.parliament[1]),
     "Bipartite.spells": lambda x: x.votes.with_spells(x.parliament[1]).spells,
     "main_group": lambda x: call(bilink.main_group, x.votes.with_spells(x.parliament[1])),

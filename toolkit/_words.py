@@ -21,6 +21,6 @@ def number(value: object) -> str:
     return digits.replace("e-0", "e-").replace("e+", "e")
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str, plural: str = "") -> str:
     """Such as "1 row" or "1,200 rows"."""
-    return f"{count:,} {noun}{'s' * int(count != 1)}"
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

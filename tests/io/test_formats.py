@@ -7,6 +7,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from planted import brazil
 from scipy import io, sparse
 
 import bilink
@@ -158,18 +159,7 @@ def test_a_matrix_for_each_year(save):
 
 
 def test_the_senate_of_brazil_as_it_is(shared):
-    data = bilink.read(
-        shared / "data/brazil/senate_votes.csv.xz",
-        agent="senator_id",
-        event=["vote_date", "bill_id"],
-        type="senator_vote",
-        time="vote_date",
-        party="senator_party",
-        name="senator_name",
-        blank_ids="drop",
-        duplicates="number",
-        codes={"yes": 1, "no": 0},
-    )
+    data = brazil(shared / "data")
     assert (data.shape[1], data.types, data.n_links) == (766, ("yes", "no"), 33_866 + 10_264)
     table = pd.read_csv(shared / "data/brazil/senate_votes.csv.xz").dropna(subset="senator_id")
     last = (

@@ -1,5 +1,6 @@
 """What is certain is done and noted; what is ambiguous is refused, with an option that works."""
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -44,6 +45,40 @@ def test_an_unknown_word_for_absence_makes_no_links(words, opposing):
 
     absence, choice = advice(project)
     assert (project(**absence), project(**choice)) == (tuple(words[:2]), tuple(words[:3]))
+
+
+def chamber(words, gaps):
+    """Half of the members never give the last word, and the others mostly do."""
+    rng = np.random.default_rng(0)
+    cells = rng.choice(np.array(words[:-1], object), (20, 60))
+    cells[10:, 10:50] = words[-1]
+    return pd.DataFrame(cells).mask(rng.random(cells.shape) < gaps)
+
+
+@pytest.mark.parametrize("words", [("ja", "nein", "fehlt"), ("pour", "contre", "abst.", "x", "nv")])
+def test_with_no_sides_a_chamber_that_nobody_misses_is_refused(words):
+    def links(**options):
+        data = Bipartite.from_matrix(chamber(words, 0), **options)
+        return len(bilink.project(data, "hypergeometric-binomial", presence="given").edges)
+
+    assert links(**advice(links)[1]) > 30
+    assert links(absent=[words[-1]]) == 0
+
+
+def test_with_no_sides_the_network_says_what_counts_as_agreement():
+    net = bilink.project(
+        Bipartite.from_matrix(chamber(["oil", "gas", "coal"], 0.1)), "hypergeometric"
+    )
+    assert all(word in repr(net) for word in ("oil", "gas", "coal", "none as absence"))
+
+
+@pytest.mark.parametrize(
+    "words", [("a1", "a2", "a3"), ("A", "B", "C"), ("type 2", "type 3", "type 1")]
+)
+def test_labels_that_only_count_the_types_off_are_choices(words):
+    data = Bipartite.from_matrix(chamber(words, 0))
+    for opposing in None, "any", [words[:2]]:
+        assert len(bilink.project(data, "hypergeometric", opposing=opposing).edges) == 45
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,21 @@ def test_a_replaced_file_keeps_its_mode(save, mode):
     assert list(path.parent.iterdir()) == [path]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_only_a_private_file_is_drafted_in_a_private_folder(tmp_path):
+    """On Windows, a file keeps the rights of the folder that it was made in."""
+
+    def draft_folder_mode(path):
+        with replacing(path) as draft:
+            draft.write_text("new")
+            return stat.S_IMODE(draft.parent.stat().st_mode)
+
+    (usual := tmp_path / "usual").mkdir()
+    assert draft_folder_mode(path := tmp_path / "t.csv") == stat.S_IMODE(usual.stat().st_mode)
+    path.chmod(0o640)
+    assert draft_folder_mode(path) == 0o700
+
+
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(save):
     path = save("old")
     with pytest.raises(KeyError), replacing(path) as scratch:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy import sparse
 from bilink._checks import check_choice, check_count, check_memory, listing
 from bilink._words import counted
 from bilink.data.attributes import align, merged, undescribed
-from bilink.data.cells import KINDS, canonical_matrix, check_choices, revealed_advantage
+from bilink.data.cells import KINDS, canonical_matrix, revealed_advantage
 from bilink.data.dates import DATE_OPTIONS, respelt, to_times
 from bilink.data.labels import (
     Columns,
@@ -30,12 +31,6 @@ from bilink.data.selection import chosen_positions, split_positions
 from bilink.data.settings import settings, takes
 from bilink.data.spells import Spells, agent_groups
 from bilink.data.tables import TABLE_OPTIONS, table_parts
-
-
-def _indexed(table: pd.DataFrame | None, labels: Index) -> pd.DataFrame:
-    if table is None:
-        return pd.DataFrame(index=labels)
-    return pd.DataFrame(table, copy=True).set_axis(labels)
 
 
 def _at_the_end(attributes: pd.DataFrame, histories: Mapping[Any, Spells]) -> pd.DataFrame:
@@ -84,8 +79,6 @@ class Bipartite:
     notes: tuple[str, ...]
     histories: Mapping[Any, Spells]
     _guessed: tuple[Any, ...] | None
-    _agent_attributes: pd.DataFrame
-    _event_attributes: pd.DataFrame
     _times: Series | None
 
     def __init__(
@@ -115,10 +108,16 @@ class Bipartite:
             notes=tuple(notes),
             histories=dict(histories or {}),
             _guessed=guessed,
-            _agent_attributes=_indexed(agent_attributes, agents),
-            _event_attributes=_indexed(event_attributes, events),
             _times=None if times is None else pd.Series(times, copy=True).set_axis(events),
         )
+        for layer, table in ("agent", agent_attributes), ("event", event_attributes):
+            if table is not None:
+                labelled = pd.DataFrame(table, copy=True).set_axis(getattr(self, f"{layer}s"))
+                vars(self)[f"_{layer}_attributes"] = labelled
+
+    # Simulations make data by the thousand, and even an empty table is slow to make.
+    _agent_attributes = cached_property(lambda self: pd.DataFrame(index=self.agents))
+    _event_attributes = cached_property(lambda self: pd.DataFrame(index=self.events))
 
     @classmethod
     @takes(TABLE_OPTIONS)
@@ -266,17 +265,6 @@ class Bipartite:
             known = f"The types are {listing(self.types)}" if keys else f"The data are {self.kind}"
             raise ValueError(f"The type {label!r} does not occur. {known}.")
         return keys.index(word_key(label)) + 1
-
-    def check_sides(self, sided: Collection[int] | None) -> None:
-        """Refuse to test a type that may mean absence.
-
-        Parameters
-        ----------
-        sided : list of int, or None
-            The positions of the types named as opposed; empty if all are opposed alike.
-        """
-        if self._guessed is not None:
-            check_choices(self.types, sided, self._guessed)
 
     def with_matrix(self, matrix: Any, kind: str | None = None) -> Bipartite:
         """The same labels and attributes with other, already coded, cells.

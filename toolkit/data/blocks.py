@@ -10,6 +10,7 @@ from scipy import sparse
 
 from bilink._checks import check_count, did_you_mean, listing
 from bilink._options import Refusal, Use
+from bilink._words import counted
 from bilink.data.bipartite import Bipartite
 from bilink.data.dates import PERIODS, is_period, periods
 from bilink.data.labels import Array, Index, Series, factorize, locate, matching_columns
@@ -44,7 +45,7 @@ def labelled_blocks(data: Bipartite, labels: Any, how: str) -> Blocks:
     found, names = factorize(pd.Series(labels).iloc[order])
     codes[order], used = pd.factorize(found)
     shown = pd.Index([*names, None], dtype=object, tupleize_cols=False)[used].infer_objects()
-    return Blocks(codes, shown, f"{len(used):,} block{'s' * (len(used) != 1)} ({how})")
+    return Blocks(codes, shown, f"{counted(len(used), 'block')} ({how})")
 
 
 def event_blocks(data: Bipartite, within: Any) -> Blocks:

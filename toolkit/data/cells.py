@@ -1,7 +1,7 @@
-"""Turning what cells hold into type codes or weights, and telling what is no link."""
+"""Turning what cells hold into type codes or weights."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,8 @@ from scipy import sparse
 
 from bilink._checks import listing
 from bilink._options import Option, Refusal, Use
-from bilink.data.labels import MISSING, Array, as_list, check_no_errors, word_key
+from bilink.data.absence import absent_labels, absent_mask, check_plainly_types, doubtful
+from bilink.data.labels import Array, as_list, check_no_errors, word_key
 from bilink.data.settings import Settings
 
 KINDS = ("binary", "weighted", "typed")
@@ -21,15 +22,6 @@ CELL_OPTIONS = (
     Option("negative", "error", "Clip negative weights to no link?", choices=("error", "clip")),
 )
 Naming = Callable[[Array], str]  # describes a mask of cells, for a refusal
-
-# Only words that can mean nothing else. Others are met by `check_choices`, not by listing them.
-_NOT_TAKING_PART = re.compile(
-    r"((un)?excused )?(absent|absence)( .*)?|excused|on leave|no vote recorded|"
-    r"(did ?not|didn.?t|not|non) ?(vot|attend|participat)[a-z]*|not (present|seated|in office)|"
-    r"absente|ausente|assente|abwesend|afwezig|nicht abgegeben|nedalyvavo|nebalsavo"
-)
-_NUMBER = re.compile(r"-?[\d.]+(e[-+]?\d+)?$")
-_PLAINLY_A_CHOICE = re.compile(r"abst.*|present|bs")
 
 
 class Coded(NamedTuple):
@@ -43,41 +35,6 @@ class Coded(NamedTuple):
     types: tuple[Any, ...] = ()
     notes: tuple[str, ...] = ()
     guessed: tuple[Any, ...] | None = None
-
-
-def _means_no_link(key: str, keys: Sequence[str]) -> bool:
-    if not key.strip("-.?\N{EN DASH}\N{EM DASH}"):
-        return "+" not in keys
-    return key in MISSING or bool(_NOT_TAKING_PART.fullmatch(re.sub(r"[\s_-]+", " ", key)))
-
-
-def absent_labels(absent: Any, keys: Collection[str] = ()) -> list[Any]:
-    """The values listed as no link; "0,9" is two, unless it is one of the `keys`."""
-    return [
-        part
-        for label in as_list(absent)
-        for part in (
-            label.split(",") if "," in str(label) and word_key(label) not in keys else [label]
-        )
-    ]
-
-
-def absent_mask(values: Sequence[Any], absent: Any) -> Array:
-    """Which of the distinct cell values are no link.
-
-    Blanks always are. So are words that plainly mean not taking part, unless `absent` is empty.
-    """
-    keys = [word_key(value) for value in values]
-    named = {word_key(label): label for label in absent_labels(absent, keys)}
-    for key, label in named.items():
-        # A code book may list numbers that a table does not use; an unused word is a slip.
-        if key and key not in keys and not (_NUMBER.match(key) and any(map(_NUMBER.match, keys))):
-            raise ValueError(
-                f"The absent label {label!r} does not occur. The values are {listing(values)}."
-            )
-    words = absent is None or bool(named)
-    no_link = [not key or key in named or (words and _means_no_link(key, keys)) for key in keys]
-    return np.array(no_link, dtype=bool)
 
 
 def _absence_note(values: list[Any], no_link: Array, codes: Array) -> tuple[str, ...]:
@@ -111,19 +68,6 @@ def _code_book(codes: Any, keys: Collection[str]) -> dict[str, Any]:
     return book
 
 
-def _check_plainly_types(types: list[Any], gone: Sequence[Any]) -> None:
-    """0 is a choice in some tables and a gap in others, and so is NA among codes such as EU."""
-    codes = [str(label) for label in types if len(str(label)) == 2 and word_key(label) != "no"]
-    doubts: list[Any] = [0] * ("0" in map(word_key, types))
-    doubts += ["NA"] * ("NA" in gone and any(map(str.isupper, codes)))
-    doubts += ["Na"] * ("Na" in gone and any(map(str.istitle, codes)))
-    if doubts:
-        raise Refusal(
-            f"The type {doubts[0]} could be a choice or mean no link. Say which: ",
-            Use("absent", doubts), " for no link, or ", Use("absent", []), " for a choice.",
-        )  # fmt: skip
-
-
 def _typed(codes: Array, values: list[Any], how: Settings) -> Coded:
     keys = [word_key(value) for value in values]
     book = _code_book(how.codes, keys)
@@ -153,8 +97,8 @@ def _typed(codes: Array, values: list[Any], how: Settings) -> Coded:
         )
     if how.absent is None:
         guessed = tuple(names[at] for at in np.flatnonzero(no_link) if keys[at])
-        _check_plainly_types(labels, guessed)
-        if len(_unexplained(labels)) > 2:
+        check_plainly_types(labels, guessed)
+        if doubtful(labels, None):
             notes += (f"taken as choices, none as absence: {listing(labels, 6)}",)
     # The last entry is for the -1 by which pandas codes blanks.
     lookup = np.zeros(len(values) + 1, np.int8)
@@ -166,29 +110,6 @@ def _tidy_type(value: Any) -> Any:
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return value.strip() if isinstance(value, str) else value
-
-
-def _unexplained(types: Sequence[Any]) -> list[Any]:
-    return [label for label in types if not _PLAINLY_A_CHOICE.fullmatch(word_key(label))]
-
-
-def check_choices(types: Sequence[Any], sided: Collection[int] | None, guessed: Any) -> None:
-    """Refuse a type that may be an unknown word for absence.
-
-    `sided` are the types named as opposed: empty if all are opposed alike, and None if none is.
-    """
-    keys = [word_key(label) for label in types]
-    if not sided and {"yes", "no"} <= set(keys):
-        sided = keys.index("yes"), keys.index("no")
-    unknown = _unexplained([label for at, label in enumerate(types) if at not in (sided or ())])
-    if sided is not None and len(unknown) > (0 if sided else 2):
-        raise Refusal(
-            f"{'' if sided else 'One of '}{listing(unknown)} could be a choice, like abstaining, "
-            "or mean not taking part; then shared absence would make links. When reading the "
-            "data, list all that is no link, as in ",
-            Use("absent", [*guessed, *(unknown if sided else unknown[-1:])]), ", or give ",
-            Use("absent", list(guessed)), " if it is a choice.",
-        )  # fmt: skip
 
 
 def _infer_kind(values: list[Any], has_blanks: bool, absent: Any) -> str:

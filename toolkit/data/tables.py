@@ -10,8 +10,9 @@ from scipy import sparse
 from bilink._checks import listing
 from bilink._options import Option, Refusal, Use
 from bilink._words import counted
+from bilink.data.absence import absent_labels
 from bilink.data.attributes import align
-from bilink.data.cells import CELL_OPTIONS, Coded, absent_labels, code_cells, code_weights
+from bilink.data.cells import CELL_OPTIONS, Coded, code_cells, code_weights
 from bilink.data.dates import DATE_OPTIONS, respelt
 from bilink.data.filters import conditions, filter_rows
 from bilink.data.labels import (

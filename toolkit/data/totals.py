@@ -9,7 +9,7 @@ from scipy import sparse
 
 from bilink._checks import listing
 from bilink._options import Option, Refusal, Use
-from bilink.data.cells import absent_mask
+from bilink.data.absence import absent_mask
 from bilink.data.labels import Array, Index, word_key
 from bilink.data.settings import Settings
 

@@ -15,7 +15,7 @@ from bilink.projection.buffers import Buffers
 from bilink.projection.null import Settings
 from bilink.projection.nulls import NULLS, choose_null
 from bilink.projection.searches import AllPairs, narrow_search
-from bilink.projection.signs import Opposing, Signs, read_signs
+from bilink.projection.signs import Opposing, Signs, read_signs, type_notes
 from bilink.projection.tiles import Search, Test, Tile, count_pairs
 
 Result = TypeVar("Result")
@@ -66,6 +66,12 @@ class Family:
         null = NULLS[self.null]
         options = {name: self.options.get(name, default) for name, default in null.options.items()}
         return null.settle(self.data, self.signs, options)
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences for every summary: what was chosen for the user, and what limits the result."""
+        of_types = type_notes(self.data, self.signs, self.options.get("opposing"))
+        return of_types + NULLS[self.null].notes(self.data, self.settings)
 
     def build(self, n_jobs: int, progress: bool) -> Tests:
         """Prepare the tests, which may mean fitting or sampling a model."""

@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 import numpy as np
 
+from bilink._words import counted
 from bilink.projection.corrections import CORRECTIONS
 from bilink.projection.family import Family
 from bilink.projection.nulls import NULLS
@@ -14,7 +15,7 @@ def describe_data(family: Family) -> str:
     simulated = "simulated " * family.data.simulated
     n_idle = np.count_nonzero(np.diff(family.data.matrix.indptr) == 0)
     idle = f" ({n_idle:,} of them in no event)" * bool(n_idle)
-    events = f"{n_events:,} event{'s' * (n_events != 1)}"
+    events = counted(n_events, "event")
     return f"{simulated}data on {n_agents:,} agents{idle} and {events}"
 
 
@@ -28,7 +29,7 @@ def describe_family(family: Family) -> str:
         [
             f"From {describe_data(family)}.",
             f"The {family.null} null assumes that {assumption(family)}.",
-            *NULLS[family.null].notes(family.data, family.settings),
+            *family.notes,
         ]
     )
 
@@ -43,7 +44,7 @@ def methods_paragraph(family: Family, alpha: float, correction: str, outcome: st
             f"Each pair was tested for {_alternatives(family)}, using {null.method}.",
             f"This null assumes that {assumption(family)}.",
             *null.sentences(family.data, family.settings),
-            f"Of {family.n_tests:,} test{'s' * (family.n_tests != 1)}, we kept those significant "
+            f"Of {counted(family.n_tests, 'test')}, we kept those significant "
             f"at alpha = {alpha:g} with {CORRECTIONS[correction]}, which gave {outcome}.",
         ]
     )

@@ -240,7 +240,7 @@ class Network:
     @property
     def notes(self) -> list[str]:
         """Sentences on what the null chose from the data, and on what limits the result."""
-        return NULLS[self.null].notes(self._family.data, self._family.settings)
+        return self._family.notes
 
     @property
     def blocks(self) -> Any:

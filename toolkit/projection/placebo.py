@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from bilink._checks import check_count, check_seed
 from bilink._tasks import report_progress, track
+from bilink._words import counted
 from bilink.data import shuffle
 from bilink.projection.family import Family
 from bilink.projection.nulls import NULLS
@@ -47,7 +48,7 @@ class Placebo:
 
     def __repr__(self) -> str:
         runs, hit = len(self.links), np.count_nonzero(self.links)
-        found = f"no link in {runs:,} run{'s' * (runs != 1)}"
+        found = f"no link in {counted(runs, 'run')}"
         if hit:
             found = (
                 f"false links in {hit:,} of {runs:,} runs ({self.links.mean():,.1f} on average, "

@@ -8,6 +8,7 @@ import numpy as np
 from bilink._checks import listing
 from bilink._options import Refusal, Use
 from bilink.data import Bipartite
+from bilink.data.absence import check_sides
 from bilink.projection.counts import Relation
 
 Opposing = Sequence[Sequence[Hashable]] | str | None
@@ -51,9 +52,14 @@ def read_signs(data: Bipartite, opposing: Opposing, signed: bool) -> Signs:
         )
         if opposed.any():
             signs[-1] = Sign(opposed)
-    sided = np.flatnonzero(signs[-1].relation.any(axis=0)).tolist() if -1 in signs else None
-    data.check_sides([] if isinstance(opposing, str) else sided)
+    type_notes(data, signs, opposing)
     return signs
+
+
+def type_notes(data: Bipartite, signs: Signs, opposing: Opposing) -> list[str]:
+    """What a reader must know of the types that count; those that may mean absence are refused."""
+    sided = np.flatnonzero(signs[-1].relation.any(axis=0)).tolist() if -1 in signs else None
+    return check_sides(data, [] if isinstance(opposing, str) else sided)
 
 
 def _opposed(data: Bipartite, opposing: Sequence[Sequence[Hashable]] | str) -> Relation:

@@ -26,8 +26,7 @@ def nulls_for(kind: str) -> list[str]:
 
 def null_words(family: Family) -> str:
     """What the null assumes, what was chosen for the user, and what limits the result."""
-    notes = bilink.NULLS[family.null].notes(family.data, family.settings)
-    return " ".join([f"This null assumes that {assumption(family)}.", *notes])
+    return " ".join([f"This null assumes that {assumption(family)}.", *family.notes])
 
 
 def with_null_options(widget: Asking) -> Asking:

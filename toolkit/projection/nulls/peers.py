@@ -9,6 +9,7 @@ import pandas as pd
 from bilink._checks import TooLargeError, listing
 from bilink._options import Option, Refusal, Use
 from bilink._tasks import one_blas_thread
+from bilink._words import counted
 from bilink.data import Bipartite
 from bilink.data.blocks import Blocks, event_blocks, event_order, event_times
 from bilink.projection.counts import Overlap, Relation
@@ -125,7 +126,7 @@ class _Peers(Null):
         per_agent = np.diff(active.indptr)
         if active.nnz and (typical := int(np.median(per_agent[per_agent > 0]))) < FEW_BLOCKS:
             said.append(
-                f"A typical agent is active in only {typical} block{'s' * (typical != 1)}, and few "
+                f"A typical agent is active in only {counted(typical, 'block')}, and few "
                 "blocks hold little evidence however many events they have, so real ties may be "
                 "missed. Data that cover more time would help, or shorter blocks if those are "
                 "independent."
