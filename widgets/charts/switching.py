@@ -75,7 +75,7 @@ def switch_curves(
     layers = []
     if switch is None:
         curves, band = study.curves, study.band
-        note = f"Pooled medians over {len(switches):,} switch{'es' * (len(switches) != 1)}"
+        note = f"Pooled medians over {counted(len(switches), 'switch', 'switches')}"
         if band["equal"].any():
             note += "; shaded where old and new cannot be told apart"
             run = (~band["equal"]).cumsum()[band["equal"]]

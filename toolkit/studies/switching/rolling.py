@@ -9,23 +9,19 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
-from bilink._checks import check_count, check_memory, listing
+from bilink._checks import check_memory, listing
 from bilink._tasks import run_tasks
+from bilink._words import counted
 from bilink.data import Bipartite
-from bilink.data.dates import is_period, length
-from bilink.data.labels import Array, Index, label_key, locate
+from bilink.data.labels import label_key, locate
 from bilink.data.provenance import mark_simulated
 from bilink.projection import Network, PairTests, pair_tests, project
 from bilink.projection.family import MAX_TILE_PAIRS, Family
 from bilink.projection.signs import Opposing
 from bilink.projection.tiles import count_pairs, pairs_before
-from bilink.studies.switching.timeline import Timeline
+from bilink.studies.switching.windows import FEWER, Length, cut
 
 Result = TypeVar("Result", Bipartite, PairTests, Network)
-Length = int | str
-
-_FEWER = "Use a larger step, or fewer agents or events."
-_BYTES_PER_WINDOW = 20_000  # labels and attribute tables
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,8 +90,8 @@ class Rolling(Mapping[Any, Result], Generic[Result]):
     def __repr__(self) -> str:
         first, last = map(label_key, self._windows.index[[0, -1]])
         return (
-            f"{type(self).__name__}{' of simulated data' * self.simulated}: {len(self):,} "
-            f"window{'s' * (len(self) != 1)} {self._about}, ending at {first} to {last}\n"
+            f"{type(self).__name__}{' of simulated data' * self.simulated}: "
+            f"{counted(len(self), 'window')} {self._about}, ending at {first} to {last}\n"
             f"The last: {self._results[-1]!r}"
         )
 
@@ -222,7 +218,7 @@ def rolling_windows(
     >>> {end: part.events.tolist() for end, part in windows.items()}
     {3: [0, 1, 2, 3], 6: [3, 4, 5, 6], 9: [6, 7, 8, 9]}
     """
-    return Rolling(*_cut(data, window, step, min_events_per_agent), data.simulated)
+    return Rolling(*cut(data, window, step, min_events_per_agent), data.simulated)
 
 
 def rolling_pair_tests(
@@ -261,9 +257,9 @@ def rolling_pair_tests(
     [0.17, 1.0]
     """
     n_signs = len(Family.of(data, null, opposing, signed, options).signs)
-    parts, windows, about = _cut(data, window, step, min_events_per_agent)
+    parts, windows, about = cut(data, window, step, min_events_per_agent)
     n_tests = n_signs * sum(count_pairs(part.shape[0]) for part in parts)
-    advice = f"bilink.rolling_project keeps the links only. {_FEWER}"
+    advice = f"bilink.rolling_project keeps the links only. {FEWER}"
     check_memory(f"The results of {n_tests:,} tests", 20 * n_tests, advice)
     test = partial(pair_tests, null=null, opposing=opposing, signed=signed, **options)
     return RollingTests(list(_each(test, parts, n_jobs, progress)), windows, about, data.simulated)
@@ -303,12 +299,12 @@ def rolling_project(
     >>> rolling_project(data, "hypergeometric", window=20, step=20).windows["n_positive"].tolist()
     [1, 0]
     """
-    parts, windows, about = _cut(data, window, step, min_events_per_agent)
+    parts, windows, about = cut(data, window, step, min_events_per_agent)
     networks, n_links = [], 0
     for network in _each(partial(project, null=null, **options), parts, n_jobs, progress):
         networks.append(network)
         n_links += len(network.edges)
-        check_memory(f"The {n_links:,} links found so far", 100 * n_links, _FEWER)
+        check_memory(f"The {n_links:,} links found so far", 100 * n_links, FEWER)
     return RollingNetworks(networks, windows, about, data.simulated)
 
 
@@ -327,75 +323,3 @@ def _each(
             raise
 
     return run_tasks(run, parts, label="Windows", n_jobs=outer, progress=progress)
-
-
-def _cut(
-    data: Bipartite, window: Length, step: Length, min_events_per_agent: int
-) -> tuple[list[Bipartite], pd.DataFrame, str]:
-    """The windows' data, their table, and their description."""
-    timeline = Timeline(data)
-    check_count("min_events_per_agent", min_events_per_agent, least=0)
-    by_date = isinstance(window, str) or isinstance(step, str)
-    starts, stops, ends = (_by_date if by_date else _by_count)(timeline, window, step)
-    before = timeline.by_event.indptr.astype(np.int64)
-    n_bytes = 6 * (before[stops] - before[starts]).sum() + 16 * (stops - starts).sum()
-    check_memory(f"{len(ends):,} windows", n_bytes + _BYTES_PER_WINDOW * len(ends), _FEWER)
-    parts = [
-        timeline.window(
-            a, b, np.flatnonzero(timeline.links_per_agent(a, b) >= min_events_per_agent)
-        )
-        for a, b in zip(starts, stops, strict=True)
-    ]
-    last = timeline.describe_events(stops - 1)
-    columns = {"first": timeline.data.events[starts], "last": last.pop("event"), **last}
-    columns |= {"n_events": stops - starts, "n_agents": [part.shape[0] for part in parts]}
-    about = f"of {window}{' events' * (not by_date)} in steps of {step}"
-    return parts, pd.DataFrame(columns, index=ends.rename("window")), about
-
-
-def _by_count(timeline: Timeline, window: Any, step: Any) -> tuple[Array, Array, Index]:
-    check_count("window", window)
-    check_count("step", step)
-    timeline.check_fits("window", window)
-    stops = np.arange(window, timeline.n_events + 1, step)
-    return stops - window, stops, timeline.data.events[stops - 1]
-
-
-def _by_date(timeline: Timeline, window: Length, step: Length) -> tuple[Array, Array, Index]:
-    if not (is_period(window) and is_period(step)):
-        raise ValueError(
-            "window and step must both be numbers of events, or both periods such as '90 days', "
-            f"'2 weeks', '6 months' or '1 year'; got window={window!r} and step={step!r}."
-        )
-    clock = timeline.clock
-    size, stride = (length(period).offset(clock) for period in (window, step))
-    origin, last = clock.iloc[0], clock.iloc[-1]
-    tick: Any = 1  # of times that are years
-    if clock.dtype.kind == "M":
-        origin, tick = origin.normalize(), pd.Timedelta(days=1)
-        if any(isinstance(period, pd.Timedelta) and period % tick for period in (size, stride)):
-            tick = pd.Timedelta(seconds=1)
-    most = (last - origin) / (origin + stride - origin)
-    check_memory(f"{most:,.0f} windows", 1000 * most, _FEWER)
-    spans: list[tuple[Any, Any]] = []
-    while True:
-        start, stop = (_after(origin, (len(spans), stride), (n, size)) for n in (0, 1))
-        if stop - tick > last:
-            break
-        spans.append((start, stop))
-    edges = pd.DataFrame(spans, columns=["start", "stop"])
-    starts, stops = (clock.searchsorted(edges[end].astype(clock.dtype)) for end in edges)
-    filled = starts < stops
-    if not filled.any():
-        raise ValueError(
-            f"A window of {window} is longer than the data ({label_key(clock.iloc[0])} to "
-            f"{label_key(last)}): shorten it."
-        )
-    return starts[filled], stops[filled], pd.Index(edges["stop"][filled] - tick)
-
-
-def _after(origin: Any, *terms: tuple[int, Any]) -> Any:
-    """Add multiples of periods. Months go in at once, so that unlike lengths leave no gaps."""
-    if months := sum(count * getattr(period, "months", 0) for count, period in terms):
-        origin += pd.DateOffset(months=months)
-    return sum((n * period for n, period in terms if not hasattr(period, "months")), origin)

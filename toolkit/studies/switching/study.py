@@ -11,6 +11,7 @@ from scipy.special import stdtr
 
 from bilink._checks import check_choice, check_count, check_share
 from bilink._options import Use
+from bilink._words import counted
 from bilink.data import Bipartite
 from bilink.data.provenance import mark_simulated
 from bilink.projection import NULLS, Network, project
@@ -248,10 +249,10 @@ class SwitchingStudy:
         return mark_simulated(frame.copy(), self.simulated)
 
     def __repr__(self) -> str:
-        n_kept = len(self._switches)
+        n_kept, n_changes = len(self._switches), len(self._switches) + len(self._rejected)
         lines = [
-            f"SwitchingStudy{' of simulated data' * self.simulated}: {n_kept:,} "
-            f"switch{'es' * (n_kept != 1)} among {n_kept + len(self._rejected):,} changes of group",
+            f"SwitchingStudy{' of simulated data' * self.simulated}: "
+            f"{counted(n_kept, 'switch', 'switches')} among {n_changes:,} changes of group",
             f"Windows of {self.window:,} {self.unit} in steps of {self.step:,}, within "
             f"{self.span:,} {self.unit} of each switch. {self.span_note}".strip(),
             f"Null: {self.null}"

@@ -10,6 +10,7 @@ import pandas as pd
 from bilink._checks import check_count, check_memory
 from bilink._options import Refusal, Use
 from bilink._tasks import one_blas_thread, run_tasks
+from bilink._words import counted
 from bilink.data import Bipartite
 from bilink.data.labels import pair_codes
 from bilink.data.provenance import mark_simulated
@@ -137,7 +138,7 @@ class WatchBacktest:
         )
         n = len(self._departures)
         record = (
-            f"On {n:,} departure{'s' * (n != 1)}, each foretold from earlier votes only, its AUC "
+            f"On {counted(n, 'departure')}, each foretold from earlier votes only, its AUC "
             f"is {risk}, where guessing gives 0.5 and plain dissent {dissent}."
         )
         if self.has_skill:
