@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import shutil
+import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,9 +25,10 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """
     target = Path(path).expanduser().resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    # On Windows, tempfile's folders would pass their owner-only rights on to the file.
     scratch = target.parent / f".bilink-{secrets.token_hex(6)}" / target.name
-    scratch.parent.mkdir(0o777 if os.name == "nt" else 0o700)
+    # On Windows an owner-only folder passes its rights on, so only a private file gets one.
+    is_private = target.is_file() and not target.stat().st_mode & stat.S_IROTH
+    scratch.parent.mkdir(0o700 if is_private else 0o777)
     try:
         yield scratch
         if target.is_file():
