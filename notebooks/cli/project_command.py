@@ -231,7 +231,7 @@ def _run(files: tuple[str, ...], given: dict[str, Any]) -> None:
             continue
         network, placebo = _projected(part, given)
         if not given["quiet"]:
-            say("", network, *findings(network, part.agent_attributes))
+            say("", network, *findings(network, part))
         if asked_for := [*placebo, "", network.methods()] if given["methods"] else placebo:
             _print(*asked_for)
         for target, (_, table) in zip(targets[key], outputs, strict=True):

@@ -12,16 +12,17 @@ _MOST_LINKS_FOR_BALANCE = 200_000
 _MOST_LINKS_FOR_GROUPING = 50_000
 
 
-def findings(network: Network, attributes: pd.DataFrame) -> list[str]:
+def findings(network: Network, data: bilink.Bipartite) -> list[str]:
     """How the links fall: whom they reach, within which groups, and the strongest of them."""
-    edges, names = network.edges, known_names(attributes)
+    edges, names = network.edges, known_names(attributes := data.agent_attributes)
     if edges.empty:
         return []
     n_linked = pd.concat([edges["source"], edges["target"]]).nunique()
     lines = [f"{n_linked:,} of {len(network.agents):,} agents have a link."]
     groupings = [name for name in attributes if 1 < attributes[name].nunique() <= 15]
     for name in list(dict.fromkeys(["party"] * ("party" in attributes) + groupings))[:2]:
-        links = bilink.group_links(network, attributes[name], pooled=True)[["positive", "negative"]]
+        groups = bilink.main_group(data, name) if name in data.histories else attributes[name]
+        links = bilink.group_links(network, groups, pooled=True)[["positive", "negative"]]
         shares = (links.iloc[0] / links.sum()).dropna()
         if parts := [f"{share:.0%} of {sign} links" for sign, share in shares.items()]:
             lines.append(f"Within one {name}: {', '.join(parts)}.")
