@@ -55,7 +55,8 @@ def table(frame: pd.DataFrame | Mapping[str, Any]) -> Chart:
     frame = pd.DataFrame(frame)
     check_rows(len(frame))
     finite = frame.notna() & ~frame.isin([np.inf, -np.inf])
-    return alt.Chart({"values": frame.astype(object).where(finite, None).to_dict("records")})
+    rows = frame.astype(object).where(finite, None).to_dict("records")
+    return alt.Chart({"values": tuple(rows)})  # Altair would copy a list's rows at every step
 
 
 def finish(chart: Chart, title: str, *notes: str, simulated: bool = False) -> Chart:

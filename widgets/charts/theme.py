@@ -79,6 +79,11 @@ class _Offline:
             own = own if isinstance(own, dict) else {}
             spec["config"] = alt.utils.update_nested(THEME, own, copy=True)
             spec["usermeta"] = spec.get("usermeta", {}) | {"embedOptions": {"renderer": "svg"}}
+            if "datasets" in spec:
+                spec["datasets"] = {
+                    name: list(rows) if isinstance(rows, tuple) else rows
+                    for name, rows in spec["datasets"].items()
+                }
         return spec
 
     def _repr_mimebundle_(self, *args: Any, **kwargs: Any) -> tuple[dict[str, Any], ...]:

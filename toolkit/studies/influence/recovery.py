@@ -5,7 +5,7 @@ from __future__ import annotations
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -89,7 +89,7 @@ class RecoveryStudy:
 
         A run that keeps no link has no precision, and is left out of that metric alone.
         """
-        frames = {null: _means(self._by_run(null)) for null in self.nulls}
+        frames = {null: _means(self._by_run[null]) for null in self.nulls}
         return pd.concat(frames, names=["null"]).reset_index()
 
     def compare(self, first: str | None = None, second: str | None = None) -> pd.DataFrame:
@@ -124,20 +124,20 @@ class RecoveryStudy:
         if second is not None:
             check_choice("second", second, others)
             others = [second]
-        reference = self._by_run(first)
-        frames = {(first, other): _means(reference - self._by_run(other)) for other in others}
+        reference = self._by_run[first]
+        frames = {(first, other): _means(reference - self._by_run[other]) for other in others}
         table = pd.concat(frames, names=["first", "second"]).reset_index()
         table["t"] = table["mean"] / table["std_error"]
         table["p_value"] = 2 * stdtr(table["runs"] - 1, -table["t"].abs())
         return table.rename(columns={"mean": "difference"})
 
-    def _by_run(self, null: str) -> pd.DataFrame:
-        """A row per run, and a column per metric and alpha."""
-        auc = self.auc[self.auc["null"] == null].assign(alpha=np.nan)
-        scores = self.scores[self.scores["null"] == null]
-        parts = (auc, ["auc"]), (scores, METRICS)
-        wide = [frame.pivot(index="run", columns="alpha", values=names) for frame, names in parts]
-        return pd.concat(wide, axis=1).rename_axis(columns=["metric", "alpha"])
+    @cached_property
+    def _by_run(self) -> dict[str, pd.DataFrame]:
+        """For each null, a row per run and a column per metric and alpha."""
+        parts = (self.auc.assign(alpha=np.nan), ["auc"]), (self.scores, METRICS)
+        wide = [rows.pivot(index=["null", "run"], columns="alpha", values=of) for rows, of in parts]
+        table = pd.concat(wide, axis=1).rename_axis(columns=["metric", "alpha"])
+        return {null: table.loc[[null]].droplevel("null") for null in self.nulls}
 
     def __repr__(self) -> str:
         means = self.scores.groupby(["null", "alpha"])[METRICS[::-1]].mean().reset_index("alpha")
@@ -339,9 +339,8 @@ def _answers(data: Bipartite, questions: Iterable[dict[str, Any]]) -> Iterator[F
     for question in questions:
         if "combine" in question and question in PAPER_NULLS.values():
             if not by_type:
-                test = hypergeometric(data, read_signs(data, None, False), combine="min", strata=1)[
-                    1
-                ]
+                signs = read_signs(data, None, False)
+                test = hypergeometric(data, signs, combine="min", strata=1)[1]
                 for part in test.parts if isinstance(test, Combined) else [test]:
                     observed = part.count(everyone)
                     by_type.append(Stored(observed, *part.tails(everyone, observed, 0)))
