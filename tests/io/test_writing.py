@@ -28,7 +28,8 @@ def test_only_a_private_file_is_drafted_in_a_private_folder(tmp_path):
             return stat.S_IMODE(draft.parent.stat().st_mode)
 
     (usual := tmp_path / "usual").mkdir()
-    assert draft_folder_mode(path := tmp_path / "t.csv") == stat.S_IMODE(usual.stat().st_mode)
+    path = tmp_path / "t.csv"
+    assert draft_folder_mode(path) == stat.S_IMODE(usual.stat().st_mode)
     path.chmod(0o640)
     assert draft_folder_mode(path) == 0o700
 
