@@ -5,6 +5,7 @@ It is run as a script and not imported, so that a notebook with no use for bilin
 
 import gc
 import json
+import logging
 import sys
 from pathlib import Path
 from typing import Any
@@ -48,6 +49,7 @@ def launch(arguments: list[str]) -> None:
     app: Any = IPKernelApp.instance()
     app.initialize(arguments)
     app.shell.set_custom_exc((ValueError,), _hand_over)
+    logging.getLogger("tornado").setLevel(logging.CRITICAL)  # its sockets may close before it ends
     app.start()
 
 

@@ -138,7 +138,7 @@ def hover(chart: Chart, **titles: str) -> Chart:
 
 def guide(axis: str, value: float, text: str = "", *, dashed: bool = True) -> Chart:
     """A labelled reference line at a value of the `x` or the `y` axis."""
-    mark = table({"text": [text]}).encode(**{axis: alt.datum(float(value))})
+    mark = table({"text": [text]}).encode((alt.XDatum if axis == "x" else alt.YDatum)(float(value)))
     rule = mark.mark_rule(strokeDash=[3, 3] if dashed else SOLID, opacity=0.7, aria=False)
     if axis == "x":
         return rule + mark.mark_text(baseline="bottom", dy=-6, y=0).encode(text="text:N")
@@ -185,7 +185,7 @@ def columns(bins: pd.DataFrame, x_title: str, y_title: str, color: str) -> Chart
             x=alt.X("low:Q", title=x_title, scale=alt.Scale(zero=False, nice=False, padding=8)),
             x2="high:Q",
             y=alt.Y("count:Q", title=y_title, axis=alt.Axis(tickMinStep=1)),
-            y2=alt.datum(0),
+            y2=alt.Y2Datum(0),
             tooltip=tips(low="From", high="To", count=y_title),
         )
     )

@@ -109,7 +109,8 @@ def _links(lines: Lines, name: str, colors: Any, dashes: Any) -> Chart:
         arrays = dict(zip(("link", "step"), np.indices(x.shape), strict=True)) | {"x": x, "y": y}
         marks = alt.Chart().mark_line(**pen).encode(detail="link:N", order="step:Q")
         styles = styles if lines.dash else {"stroke": styles["stroke"]}
-    marks.data = {"values": [{"series": name} | {k: v.ravel().tolist() for k, v in arrays.items()}]}
+    row = {"series": name} | {field: values.ravel().tolist() for field, values in arrays.items()}
+    marks.data = {"values": (row,)}
     return marks.transform_flatten([*arrays]).encode(**styles)
 
 

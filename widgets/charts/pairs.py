@@ -245,7 +245,7 @@ def pair_distribution(
             chart = _tail(law, test["observed"], lower, counts, SIGN_COLORS[name])
             panels.append(panel(chart, f"For a {name} link: p = {p_text(test['log10_p'])}", 31))
     note = "Coloured bars add up to the p-value"
-    return finish(alt.hconcat(*panels), title, note, simulated=detail.simulated)
+    return finish(alt.hconcat(*panels).resolve_scale(color="independent"), title, note, simulated=detail.simulated)
 
 
 def _tail(law: pd.DataFrame, observed: int, lower: bool, x_title: str, color: str) -> Chart:
@@ -257,6 +257,7 @@ def _tail(law: pd.DataFrame, observed: int, lower: bool, x_title: str, color: st
     tail = (low < edge) == lower
     rows = {"low": low - 0.45, "high": low + width - 0.55, "mass": mass.to_numpy() / width}
     reach = [min(low.min(), observed) - width, max(low.max() + width - 1, observed) + width]
+    fills = alt.Scale(domain=[True, False], range=[color, palette.NEUTRAL])
     marks = (
         table(rows | {"tail": tail, "count": low})
         .mark_bar(orient="vertical")
@@ -269,8 +270,8 @@ def _tail(law: pd.DataFrame, observed: int, lower: bool, x_title: str, color: st
             ),
             x2="high:Q",
             y=alt.Y("mass:Q", title="Probability", axis=alt.Axis(tickCount=4)),
-            y2=alt.datum(0),
-            color=alt.condition("datum.tail", alt.value(color), alt.value(palette.NEUTRAL)),
+            y2=alt.Y2Datum(0),
+            color=alt.Color("tail:N", scale=fills, legend=None),
             tooltip=tips(count=x_title, mass="Probability"),
         )
     )

@@ -245,10 +245,8 @@ def _compose(rows: Rows) -> Picture:
         image = Image.new("RGB", (round(WIDTH * scale), round(height * scale)), "white")
         for part, left, top, shrink in places:
             if isinstance(part, Picture):
-                size = round(part.width * shrink * scale), round(part.height * shrink * scale)
-                pixels = part._image(scale).resize(size, Image.Resampling.LANCZOS)
-                image.paste(pixels, (round(left * scale), round(top * scale)))
+                image.paste(part._raster(scale * shrink), (round(left * scale), round(top * scale)))
         return image
 
-    marks = placed(Figure | Prose, lambda part: part.svg)
-    return Picture(height, marks, raster, lambda: placed(Picture, lambda view: view.svg))
+    marks = placed(object, lambda part: part._marks if isinstance(part, Picture) else part.svg)
+    return Picture(height, marks, raster, lambda: placed(Picture, lambda view: view._vector()))

@@ -87,10 +87,13 @@ class Picture:
         )
 
     def _image(self, scale: float) -> Image.Image:
-        image = self._raster(scale)
-        body = image_element(image, (0, 0, self.width, self.height), effort=0) + self._marks
-        pixels = vl_convert.svg_to_png(self._document(body), scale)
-        return Image.open(io.BytesIO(pixels)).convert("RGB")
+        image, pixels = (
+            self._raster(scale),
+            vl_convert.svg_to_png(self._document(self._marks), scale),
+        )
+        marks = Image.open(io.BytesIO(pixels))
+        image.paste(marks, mask=marks)
+        return image
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         return png_bundle(self.png, self._screen_scale)
