@@ -494,3 +494,89 @@ def test_side_tables_as_people_type_them(save):
     assert data.agent_attributes[["town", "age"]].values.tolist() == [["Cork", 40], ["Oslo", 41]]
     assert data.times.dt.day.tolist() == [13, 14]
     assert data.notes == ("in the spells but not in the data: 1 agent",)
+
+
+@pytest.mark.parametrize(
+    ("rest", "refused"),
+    [
+        ("Total,40,NA,70", False),
+        ("Total,40,,70", False),
+        ("World,42,62,73", True),
+        ("Mean,13.33,20,23.33 / SD,5.8,10,15.3", True),
+        ("Total,40,60,70 / Share,0.24,0.35,0.41", True),
+    ],
+)
+def test_totals_with_gaps_extras_or_statistics_below(save, rest, refused):
+    path = save(lines(f"c,p,q,r / A,10,20,40 / B,20,10,20 / C,10,30,10 / {rest}"))
+    option = advice(bilink.read_matrix, path, "weighted")[0] if refused else {}
+    assert bilink.read_matrix(path, "weighted", **option).agents.tolist() == list("ABC")
+
+
+def test_a_total_in_one_of_several_id_columns(shared):
+    def exposures(**options):
+        path = shared / "data/eba/eba_exposures_2016.csv.gz"
+        return bilink.read(
+            path, "Bank_name", ["Country", "Exposure"], weight="Total_Amount", **options
+        )
+
+    data = exposures(**advice(exposures)[0])
+    assert (data.select(min_agents_per_event=1).shape, data.n_links) == ((51, 290), 2_060)
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_tallies_beside_words_are_no_members(turned):
+    rows = {"A": "YNY", "B": "NNY", "C": "YYN", "Yeas": "212", "Nays": "121"}
+    frame = pd.DataFrame(map(list, rows.values()), list(rows), list("pqr"))
+    frame = frame.T if turned else frame
+    option = advice(Bipartite.from_matrix, frame, "typed")[-2]
+    assert Bipartite.from_matrix(frame, "typed", **option).types == ("Y", "N")
+
+
+@pytest.mark.parametrize("dates", [(20231120, 20240220), (45250, 45350)])
+def test_a_code_for_no_date_does_not_make_dates_numbers(dates):
+    frame = pd.DataFrame({"m": list("ABC"), "e": 1, "date": [*dates, 0]})
+    with pytest.raises(Refusal, match='"date != 0"'):
+        Bipartite.from_table(frame, "m", "e", where="date >= 2024")
+    data = Bipartite.from_table(frame, "m", "e", where="date >= 2024 and date != 0")
+    assert data.agents.tolist() == ["B"]
+
+
+def test_a_bound_is_as_precise_as_its_column():
+    frame = pd.DataFrame({"m": list("ABC"), "e": 1, "v": np.float32([0.1, 0.2, 0.3])})
+    assert Bipartite.from_table(frame, "m", "e", where="v <= 0.2").agents.tolist() == ["A", "B"]
+
+
+@pytest.mark.parametrize("text", ["pid,terms,party / 3,1,C / 1,2,A / 7,3,B", "1,A / 2,B / 3,C"])
+def test_a_side_table_whose_ids_are_unclear_is_mended_by_naming_them(save, text):
+    path = save(lines("member,e / 1,x / 2,x / 3,x"))
+    with pytest.raises(ValueError, match=r"(?i)call .* 'member'"):
+        bilink.read(path, "member", "e", agent_attributes=save(lines(text), "side.csv"))
+
+
+def test_what_other_programs_write(save):
+    truths = bilink.read_matrix(save(lines("c;p;q / A;WAHR;FALSCH / B;FALSCH;FALSCH")))
+    assert (truths.kind, truths.n_links) == ("binary", 1)
+    subset = save(lines('"","site","p","q" / "4",101,3,0 / "7",102,1,8 / "9",103,1,2'))
+    option = advice(bilink.read_matrix, subset, "weighted")[0]
+    assert bilink.read_matrix(subset, "weighted", **option).agents.tolist() == [101, 102, 103]
+    stata = save(lines("m,e / 1,x / 2,y / 3,x / .,x"))
+    assert advice(bilink.read, stata, "m", "e") == [{"blank_ids": "drop"}]
+    reais = save(lines("m;e;w / a;x;R$ 1.234,50"))
+    assert bilink.read(reais, "m", "e", weight="w").matrix.data.tolist() == [1234.5]
+    dotted = save(lines("m,e,d / a,x,24.01.15"))
+    option = advice(bilink.read, dotted, "m", "e", time="d")[2]
+    assert bilink.read(dotted, "m", "e", time="d", **option).times.iloc[0].year == 2024
+
+
+def test_relations_and_signs_in_network_files_do_not_merge(save):
+    pajek = '*Vertices 3 2 / *Arcs :1 "likes" / 1 3 / *Arcs :2 "dislikes" / 2 3'
+    with pytest.raises(ValueError, match="several relations"):
+        bilink.read(save(lines(pajek), "both.net"))
+    signed = save(lines("% bip signed / 1 1 1 / 1 2 -1 / 2 2 1"), "out.signed")
+    assert bilink.read(signed).types == (-1, 1)
+
+
+def test_a_file_with_no_rows_among_others_is_noted(save):
+    files = [save("m,v\n", "1.csv"), save(lines("m,v / a,yes / b,no"), "2.csv")]
+    data = bilink.read(files, "m", "file", type="v")
+    assert (data.shape, data.notes) == ((2, 1), ("1.csv: no rows",))

@@ -22,7 +22,7 @@ _NOT_TAKING_PART = re.compile(
     r"absente|ausente|assente|abwesend|afwezig|nicht abgegeben|nedalyvavo|nebalsavo"
 )
 _NUMBER = re.compile(r"-?[\d.]+(e[-+]?\d+)?$")
-_PLAINLY_A_CHOICE = re.compile(r"abst.*|present|bs")
+_PLAINLY_A_CHOICE = re.compile(r"abst\w*\.?|present|bs")
 
 _TOO_MANY_TO_MISS_NONE = 500  # links after each agent's first
 
@@ -71,7 +71,8 @@ def check_plainly_types(types: list[Any], gone: Sequence[Any]) -> None:
     if doubts:
         raise Refusal(
             f"The type {doubts[0]} could be a choice or mean no link. Say which: ",
-            Use("absent", doubts), " for no link, or ", Use("absent", []), " for a choice.",
+            Use("absent", doubts), " for no link, or ", Use("absent", []), " for a choice. ",
+            Use("codes"), " also names each choice.",
         )  # fmt: skip
 
 

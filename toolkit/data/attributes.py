@@ -70,6 +70,7 @@ def _keyed(table: pd.DataFrame, labels: Index) -> pd.DataFrame:
         fit = [name for name in fit if not by_index or table[name].is_unique]
         fit = fit or [name for name in numbering if scores[name] and not named]
     best = [name for name in fit if scores[name] == max(map(scores.__getitem__, fit))]
+    best += [name for name in fit if name not in best and table[name].is_unique]
     rivals = [table[name] for name in best] + [index] * bool(by_index)
     if len({locate(labels, ids).tobytes() for ids in rivals}) > 1:
         raise ValueError(

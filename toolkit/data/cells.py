@@ -21,6 +21,9 @@ CELL_OPTIONS = (
     Option("codes", None, "Names for the types' codes, as in yes=1-3,no=4-6.", "list"),
     Option("negative", "error", "Clip negative weights to no link?", choices=("error", "clip")),
 )
+# As Excel writes them in its commonest languages.
+_TRUE = ("true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "prawda")
+_FALSE = ("false", "falsch", "faux", "falso", "onwaar", "fa\u0142sz")
 Naming = Callable[[Array], str]  # describes a mask of cells, for a refusal
 
 
@@ -80,7 +83,7 @@ def _typed(codes: Array, values: list[Any], how: Settings) -> Coded:
     for at in np.flatnonzero(~no_link):  # each type goes by its first spelling
         types.setdefault(word_key(offered[at]), offered[at])
     no_link = no_link[len(book) :]
-    notes, kept = _absence_note(values, no_link, codes), np.flatnonzero(~no_link)
+    notes, kept = _absence_note(names, no_link, codes), np.flatnonzero(~no_link)
     labels, guessed = list(types.values()), None
     if book:
         if unnamed := [names[at] for at in kept if keys[at] not in book]:
@@ -115,8 +118,8 @@ def _tidy_type(value: Any) -> Any:
 def _infer_kind(values: list[Any], has_blanks: bool, absent: Any) -> str:
     no_link = absent_mask(values, absent)
     present = pd.Series([word_key(values[at]) for at in np.flatnonzero(~no_link)], dtype=object)
-    if present.isin(["true", "false"]).all():
-        present = present.map({"true": "1", "false": "0"})
+    if present.isin(_TRUE + _FALSE).all():
+        present = present.isin(_TRUE).astype(int).astype(str)
     numbers = pd.to_numeric(present, errors="coerce")
     if numbers.hasnans and (numbers.dropna() == 0).all():
         return "typed"
@@ -143,8 +146,8 @@ def code_cells(codes: Array, values: Any, kind: str | None, how: Settings, name:
     if kind == "typed":
         return _typed(codes, values, how)
     no_link, keys = absent_mask(values, how.absent), [word_key(value) for value in values]
-    linked = np.isin(keys, ["1", "true"])
-    if (other := ~(linked | no_link | np.isin(keys, ["0", "false"]))).any():
+    linked = np.isin(keys, ["1", *_TRUE])
+    if (other := ~(linked | no_link | np.isin(keys, ["0", *_FALSE]))).any():
         found = listing([values[at] for at in np.flatnonzero(other)], 5)
         raise Refusal(
             f"Binary cells must be 0 or 1; found {found}. Read them with ", Use("kind", "weighted"),

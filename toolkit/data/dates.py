@@ -25,7 +25,7 @@ DATE_OPTIONS = (
     Option("dayfirst", None, "Whether a date such as 01/02/2024 has the day first.", "flag"),
     Option("date_format", None, "How dates are written, such as %y-%m-%d.", label="Date format"),
 )
-DATE_NAME = re.compile(r"date|day|time|month|period|^[dt]$")
+DATE_NAME = re.compile(r"date|day|time|week|month|quarter|period|^[dt]$")
 PERIODS = ("decade", "year", "quarter", "month", "week", "day", "hour", "minute", "second")
 
 _SHORT = {"y": "year", "w": "week", "d": "day", "h": "hour", "min": "minute", "s": "second"}
@@ -50,11 +50,11 @@ def _day_comes_first(texts: list[str], name: object) -> bool:
     found = list({match[0]: match for match in map(_YEAR_LAST.search, texts) if match}.values())
     found = [match for match in found if _as_iso(match.string, True)]
     either = Use("dayfirst", True), " or ", Use("dayfirst", False)
-    if short := [m.string for m in found if len(m[4]) == 2]:
+    if short := next((m for m in found if len(m[4]) == 2), None):
         raise Refusal(
-            f"In column {name!r}, {short[0]!r} does not show which number is the year, or its "
+            f"In column {name!r}, {short.string!r} does not show which number is the year, or its "
             "century. If the year is last, and in the past, give ", *either, "; if it is first, ",
-            Use("date_format", "%y-%m-%d"), ".",
+            Use("date_format", short[2].join(["%y", "%m", "%d"])), ".",
         )  # fmt: skip
     day_first = [m.string for m in found if int(m[1]) > 12 or m[2] == "."]
     month_first = [m.string for m in found if int(m[3]) > 12]
@@ -172,7 +172,8 @@ def to_times(values: Any, serials: bool = False) -> Series:
     if found.dtype.kind == "O" and all(re.fullmatch(r"\d{5,}(\.\d*)?", str(v)) for v in found):
         found = pd.Index(pd.to_numeric(found.to_numpy(object)))
     if found.dtype.kind in "iuf":
-        times = _from_numbers(found, column.name, serials or "date" in word_key(column.name))
+        serials = serials or bool(re.search(r"(?<!man)(?<!candi)date", word_key(column.name)))
+        times = _from_numbers(found, column.name, serials)
     elif isinstance(found, pd.PeriodIndex):
         times = found.to_timestamp()
     else:

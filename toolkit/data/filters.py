@@ -20,6 +20,7 @@ from bilink.data.labels import (
     checked,
     factorize,
     find_column,
+    label_key,
     word_key,
 )
 
@@ -84,11 +85,16 @@ def _compare(found: Index, relation: str, bound: str) -> Array:
         known, could_be_year = numbers, re.fullmatch(r"(19|20)\d\d", bound)
         as_dates = to_times(numbers, serials=True) if _PERIOD.fullmatch(bound) else numbers
         if "-" not in bound[1:] or not _PERIOD.fullmatch(bound):
-            is_dated = DATE_NAME.search(word_key(found.name)) and numbers.min() > 9999
+            is_dated = DATE_NAME.search(word_key(found.name)) and numbers.median() > 9999
             if not could_be_year or not (as_dates.dtype.kind == "M" or is_dated):
-                return np.asarray(_ORDER[relation](numbers, pd.to_numeric(bound)))
+                limit = np.asarray(pd.to_numeric(bound)).item()  # takes the column's precision
+                return np.asarray(_ORDER[relation](numbers, limit))
             if as_dates.dtype.kind != "M":
-                raise Refusal("Say how the dates are written, with ", Use("date_format"), ".")
+                raise Refusal(
+                    f"They run from {label_key(numbers.min())} to {label_key(numbers.max())}. "
+                    f'Leave out any code for no date, as in "{found.name} != 0", or say how dates '
+                    "are written, with ", Use("date_format"), ".",
+                )  # fmt: skip
             # Dates such as 20231120 show that they are; counts of days and seconds need a name.
             if not 1e7 < numbers.max() < 3e7 and not is_dated:
                 raise ValueError(
@@ -154,12 +160,13 @@ def filter_rows(frame: pd.DataFrame, where: Where) -> pd.DataFrame:
     >>> filter_rows(pd.DataFrame({"year": [1999, 2000, 2001]}), "year >= 2000").year.tolist()
     [2000, 2001]
     """
-    masks = [c.holds(frame[find_column(frame, c.column)]) for c in conditions(where)]
-    if callable(where):
-        masks = [np.asarray(where(frame), dtype=bool)]
-    if not masks:
-        return frame
-    keep = np.logical_and.reduce(masks)
-    if not keep.any():
+    keep = np.asarray(where(frame), dtype=bool) if callable(where) else np.ones(len(frame), bool)
+    # A value must occur somewhere, but only the rows that are left need be put in order.
+    for condition in sorted(conditions(where), key=lambda c: c.relation in _ORDER):
+        rows = keep.copy() if condition.relation in _ORDER and not keep.all() else slice(None)
+        keep[rows] &= condition.holds(frame[find_column(frame, condition.column)].iloc[rows])
+        if not keep.any():
+            break
+    if len(frame) and not keep.any():
         raise ValueError(f"No row passes the filter {where!r}.")
-    return frame.loc[keep]
+    return frame if keep.all() else frame.loc[keep]

@@ -99,9 +99,10 @@ def wide_parts(
         if (unfit := (labels.isna() | labels.duplicated(keep=False)).to_numpy()).any():
             raise Refusal(
                 f"Column {name!r} must give each row of the matrix a label of its own, but it is "
-                f"blank or repeated in {name_rows(labels.to_frame(), unfit)}. Name another column "
-                "with ", Use("labels"), ", or give ", Use("labels", "none"), ". For a table with a "
-                "row per link, give ", Use("agent"), " and ", Use("event"), ".",
+                f"blank or repeated in {name_rows(labels.to_frame(), unfit)}. Mend those rows, "
+                "name another column with ", Use("labels"), ", or give ", Use("labels", "none"),
+                ". For a table with a row per link, give ", Use("agent"), " and ", Use("event"),
+                ".",
             )  # fmt: skip
         if how.labels is None and name != "" and (labels.dtype.kind == "i" or ids[0]):
             notes.append(f"taken as the rows' labels: column {name!r}")

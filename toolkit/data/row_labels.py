@@ -83,7 +83,7 @@ def label_columns(names: list[Any], column: ColumnAt, free: list[int], in_file: 
             return [*found, first]
         if counting and ROW_NUMBERS.fullmatch(str(names[second])):
             return [*label_columns(names, column, free[1:], True), first]
-        if counting and verdicts[second] is None and second != last:
+        if verdicts[second] is None and second != last:
             raise _doubt(names[second], sample[second])
     elif verdicts[first] is False and names[first] != "":
         if last in found:

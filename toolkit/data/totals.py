@@ -10,7 +10,7 @@ from scipy import sparse
 from bilink._checks import listing
 from bilink._options import Option, Refusal, Use
 from bilink.data.absence import absent_mask
-from bilink.data.labels import Array, Index, word_key
+from bilink.data.labels import SEPARATOR, Array, Index, pair_codes, word_key
 from bilink.data.settings import Settings
 
 TOTALS = Option(
@@ -23,8 +23,19 @@ _COMMON_TYPE = re.compile(r".{0,3}|abstain|sell")
 Found = dict[int, bool]  # places of lines, and whether each is surely a total
 
 
+def _named(labels: Index) -> Array:
+    if labels.dtype.kind != "O":
+        return np.zeros(len(labels), bool)
+    return np.asarray(labels.astype(str).str.contains(TOTAL_NAME), bool)
+
+
 def _dense(cells: Any) -> Array:
     return np.ravel(cells.toarray() if sparse.issparse(cells) else cells)
+
+
+def _means(totals: Array, n_rows: int) -> list[Array]:
+    """From sums and counts, the means over all the rows and over the filled cells."""
+    return [np.array([totals[0] / np.maximum(n, 1), totals[1]]) for n in (n_rows, totals[1])]
 
 
 def _summing(cells: Any, labels: Index, named: Array, corner: Array) -> Found:
@@ -33,17 +44,24 @@ def _summing(cells: Any, labels: Index, named: Array, corner: Array) -> Found:
     def totalled(rows: Any) -> Array:
         return np.array([rows.sum(axis=0, dtype=float), (rows != 0).sum(axis=0)])[:, ~corner]
 
-    def addends(line: Array, parts: Array) -> Array:  # rounded parts miss their sum a little
-        return parts[1] if (abs(parts[0] - line) <= line / 100).all() else np.zeros(1)
+    def addends(line: Array, parts: Array) -> Array:
+        """How many cells add up to each of the line's. It may have gaps, as R's colSums leaves."""
+        fits, filled = abs(parts[0] - line) <= line / 100, line > 0  # rounded parts miss a little
+        with_gaps = fits[filled].all() and np.count_nonzero(parts[1][filled] > 1) > 1
+        return parts[1] * filled if fits.all() or with_gaps else np.zeros(1)
 
     sizes, places = cells.sum(axis=1), np.flatnonzero(named)
     if not (len(places) or corner.any()) and sizes.max() < 0.49 * sizes.sum():
         return {}
     found, whole, top = {}, totalled(cells), int(np.where(named, -1, sizes).argmax())
     plain = whole - totalled(cells[places])
-    parts = addends(_dense(cells[[top]])[~corner], plain - totalled(cells[[top]]))
-    if parts.max() > 1 < np.count_nonzero(parts) and (
-        parts.sum() > 4 or _WORD.search(str(labels[top]))
+    line, others = _dense(cells[[top]])[~corner], plain - totalled(cells[[top]])
+    parts = addends(line, others)
+    adds_up = parts.max() > 1 < np.count_nonzero(parts)
+    # A world's total also holds what was allotted to no country.
+    covers = (line >= 0.99 * others[0]).all() and line.sum() <= 1.1 * others[0].sum()
+    if (adds_up and (parts.sum() > 4 or _WORD.search(str(labels[top])))) or (
+        covers and others[1].sum() > max(8, 2 * np.count_nonzero(line))
     ):
         found[top] = False
     if len(labels) < 3 or not 0 < len(places) < len(labels):
@@ -52,13 +70,35 @@ def _summing(cells: Any, labels: Index, named: Array, corner: Array) -> Found:
     most, ends = _dense(cells[~named].max(axis=0))[~corner], [-1, *places, len(labels)]
     for before, at, after in list(zip(ends, ends[1:], ends[2:], strict=False))[-200:]:
         line = (own := totalled(cells[[at]]))[0]
-        wholes = [plain, whole - own]
+        above, below = totalled(cells[before + 1 : at]), totalled(cells[at + 1 : after])
+        wholes, sections = [plain, whole - own], [above, below]
         if re.search(_MEAN_NAME, labels[at], re.IGNORECASE):
-            wholes += [plain / [[(~named).sum()], [1]], plain / [np.maximum(plain[1], 1), most**0]]
-        sections = totalled(cells[before + 1 : at]), totalled(cells[at + 1 : after])
-        n_added = [addends(line, rows).max() for rows in (*wholes, *sections)]
-        if max(n_added) > 1 or n_added[0] or ((line >= most).all() and (line > most).any()):
-            found[at] = max(n_added) > 1
+            wholes += _means(plain, (~named).sum())
+            sections += _means(above, at - before - 1)
+        of_all, of_section = (
+            max(addends(line, rows).max() for rows in some) for some in (wholes, sections)
+        )
+        exceeds = (line >= most).mean() > 0.9 and (line > most).any()
+        if of_section > 1 or of_all or exceeds:
+            found[at] = max(of_all, of_section) > 1
+        # A few rows below the only total are further statistics, such as an SD.
+        if of_section > 1 and len(places) == 1 and addends(line, below).max() < 2:
+            found |= dict.fromkeys(range(at + 1, after) if after - at <= 4 else (), False)
+    return found
+
+
+def _summing_parts(cells: Any, labels: Index) -> Found:
+    """As `_summing`, for each of the ids that labels such as "Total | Retail" are made of."""
+    parts = labels.astype(str).to_series().str.split(SEPARATOR, expand=True, regex=False)
+    links, found = sparse.coo_array(cells), {}
+    for name in parts:
+        codes, ids = pd.factorize(parts[name].fillna(""))
+        rest = parts.groupby([*parts.columns.drop(name)], dropna=False).ngroup().to_numpy()
+        across = pd.factorize(pair_codes(rest[links.row], links.col, links.shape[1]))[0]
+        shape = len(ids), across.max(initial=0) + 1
+        regrouped = sparse.csr_array((links.data, (codes[links.row], across)), shape)
+        for code, sure in _summing(regrouped, ids, _named(ids), np.zeros(shape[1], bool)).items():
+            found |= dict.fromkeys(np.flatnonzero(codes == code).tolist(), sure)
     return found
 
 
@@ -81,6 +121,9 @@ def _foreign(codes: Array, values: list[Any], named: Array, corner: Array) -> Fo
     if n > 3 and not is_apart(n // 2):
         found = {at: False for at in (*range(min(n // 2, 10)), n - 2, n - 1) if is_apart(at)}
     is_number = pd.to_numeric(pd.Series(values, dtype=object), errors="coerce").notna().to_numpy()
+    if 2 * plain[is_number].sum() < plain.sum():  # tallies beside words, such as Yeas and Nays
+        edges = {at: counted(at) > 0 for at in (*range(min(n, 5)), *range(max(n - 5, 0), n))}
+        found |= {at: False for at, own in edges.items() if own.sum() > 1 and is_number[own].all()}
     for at in np.flatnonzero(named)[-200:] if plain.any() else ():
         own = counted(at)
         if 2 * own[plain == 0].sum() > own.sum():
@@ -98,12 +141,7 @@ def without_totals(
     kept, left_out, numbers = [np.arange(len(labels)) for labels in layers], [], cells
     if how.totals == "keep" or all(isinstance(labels, pd.RangeIndex) for labels in layers):
         return kept, ()
-    named = [
-        np.asarray(labels.astype(str).str.contains(TOTAL_NAME), bool)
-        if labels.dtype.kind == "O"
-        else np.zeros(len(labels), bool)
-        for labels in layers
-    ]
+    named = [_named(labels) for labels in layers]
     if values is not None:
         linked = np.append(~absent_mask(values, how.absent), False)
         amounts = pd.to_numeric(pd.Series([*values, 0], dtype=object), errors="coerce")
@@ -116,7 +154,10 @@ def without_totals(
         if values is not None and (how.kind == "typed" or amounts[linked].hasnans or how.codes):
             found = _foreign(cells.T if axis else cells, list(keys), named[axis], corner)
         described = [labels.tolist()[at] for at in sorted(found) if not named[axis][at]]
-        summing = _summing(numbers.T if axis else numbers, labels, named[axis], corner)
+        lines = numbers.T if axis else numbers
+        summing = _summing(lines, labels, named[axis], corner)
+        if SEPARATOR in str(labels.name) and SEPARATOR in str(labels[0]):
+            summing |= _summing_parts(lines, labels)
         found |= {at: sure or found.get(at, False) for at, sure in summing.items()}
         if how.totals is None and not all(found.values()):
             unsure = [labels.tolist()[at] for at in sorted(found) if not found[at]]

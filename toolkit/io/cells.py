@@ -21,6 +21,10 @@ _NOTE = re.compile(r"(?i)# |```|\* |(source|note)s?:")
 _SPACES = " \t\ufeff\x1a\N{NO-BREAK SPACE}"
 
 
+class NoRowsError(ValueError):
+    """A file holds a header and nothing else."""
+
+
 def distinct(column: Any) -> tuple[Array, Any]:
     """Each cell's place among the column's distinct texts, and those texts."""
     coded = column.dictionary_encode().combine_chunks()
@@ -92,7 +96,7 @@ class Cells:
             del self.names[at]
         self._drop(self._clutter())
         if not len(self.table):
-            raise ValueError(f"{name} has no rows below its header ({listing(self.names, 8)}).")
+            raise NoRowsError(f"{name} has no rows below its header ({listing(self.names, 8)}).")
 
     def _drop(self, places: list[int]) -> None:
         if places:

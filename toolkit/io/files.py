@@ -20,7 +20,7 @@ from bilink._options import Refusal, Use
 from bilink.data.dates import DATE_OPTIONS
 from bilink.data.labels import EXACTLY, as_frame, as_list, matching_columns, natural_key
 from bilink.data.settings import Settings
-from bilink.io.cells import Cells
+from bilink.io.cells import Cells, NoRowsError
 from bilink.io.delimited import TEXT_OPTIONS, Text, check_size
 from bilink.io.layout import HEADER, ROWS_EXAMINED, names_found
 from bilink.io.numerals import DECIMAL, Numerals
@@ -63,8 +63,9 @@ def naming_faults(file: Path) -> Iterator[None]:
         if isinstance(error, pa.ArrowInvalid) and "UTF8" not in str(error):
             raise ValueError(f"{file.name} cannot be read: {str(error)[:200]}") from None
         raise Refusal(
-            f"{file.name} is not text in the expected encoding. Save it as UTF-8, or name its "
-            "encoding, such as ", Use("encoding", "cp1252"), " or ", Use("encoding", "utf-16"), ".",
+            f"{file.name} is not text in the expected encoding. Save it as UTF-8 or, if all the "
+            "files share another, name that, such as ", Use("encoding", "cp1252"), " or ",
+            Use("encoding", "utf-16"), ".",
         ) from None  # fmt: skip
     except (*_BROKEN, LookupError, SyntaxError) as error:
         raise ValueError(f"{file.name} cannot be read: {error}.") from None
@@ -155,12 +156,18 @@ def read_frame(
 
     `ids` are read as labels. With `only`, as in `read_cells`, labels stay categories.
     """
-    frames = []
-    for file in files:
-        cells = read_cells(file, how, wanted, only, amounts)
+    frames, notes = [], []
+    for file in (given := files):
+        try:
+            cells = read_cells(file, how, wanted, only, amounts)
+        except NoRowsError:
+            if not (files := [other for other in files if other != file]):
+                raise
+            notes.append(f"{file.name}: no rows")
+            continue
         frames.append(cells.frame(ids, amounts, bool(only)) if isinstance(cells, Cells) else cells)
-    first, notes = frames[0], []
-    if len(files) == 1 and ("file" not in wanted or matching_columns(first.columns, "file")):
+    first = frames[0]
+    if len(given) == 1 and ("file" not in wanted or matching_columns(first.columns, "file")):
         return first
     stems = [FILE_ENDING.sub("", FILE_ENDING.sub("", file.name)) for file in files]
     labels = stems if len(set(stems)) == len(files) else list(map(str, files))

@@ -32,6 +32,8 @@ def _pajek(file: Path, how: Settings) -> Network:
     )
     if len(sizes) != 2 or sum(name.lower() == "network" for name, _, _ in sections) > 1:
         raise ValueError('it is not one two-mode Pajek network, which begins as "*Vertices 32 18"')
+    if len(set(re.findall(r"(?m)^\s*\*\w+\s*:\s*(\d+)", text))) > 1:
+        raise ValueError("it holds several relations. Save each in a file of its own")
     n, n_agents = map(int, sizes)
     check_size(file, n, 100 * n)
     labels: list[Any] = list(range(1, n + 1))
@@ -83,13 +85,9 @@ def read_network(files: list[Path], how: Settings) -> Bipartite:
     """Values other than 1 are weights, unless `kind` says otherwise; repeated links add up."""
     if len(files) > 1:
         raise ValueError("Pajek, KONECT and Matrix Market files are read one at a time.")
-    name = (file := files[0]).name.lower()
-    reader = (
-        _matrix_market
-        if ".mtx" in name
-        else _pajek
-        if re.search(r"\.(net|paj)\b", name)
-        else _konect
+    file, readers = files[0], {".mtx": _matrix_market, ".net": _pajek, ".paj": _pajek}
+    reader = next(
+        (readers[end] for end in map(str.lower, file.suffixes) if end in readers), _konect
     )
     with naming_faults(file):
         try:
@@ -99,9 +97,9 @@ def read_network(files: list[Path], how: Settings) -> Bipartite:
                 raise
             raise OSError(error) from None
     links = sparse.coo_array(cells)
-    kind = how.kind or (
-        "typed" if how.codes else "binary" if np.isin(links.data, (0, 1)).all() else "weighted"
-    )
+    signs = links.data.min(initial=0) < 0 and np.isin(links.data, (-1, 1)).all()
+    untyped = "binary" if np.isin(links.data, (0, 1)).all() else "weighted"
+    kind = how.kind or ("typed" if how.codes or signs else untyped)
     if kind == "typed" and links.tocsr().nnz < links.nnz:
         raise ValueError(
             f"{file.name} repeats links, whose types cannot be added up. Keep one each."

@@ -23,7 +23,7 @@ _NUMBER = {
 _DECORATIONS = {
     "\N{MINUS SIGN}": "-",
     r"^\((.*)\)$": r"-\1",
-    r"^(-?)[$€£¥] ?| ?[$€£¥]$": r"\1",
+    r"^(-?)[A-Z]{0,2}\p{Sc} ?| ?\p{Sc}$": r"\1",
     "[ '\N{RIGHT SINGLE QUOTATION MARK}](\\d{3}\\b|%)": r"\1",
 }
 
@@ -36,7 +36,7 @@ def matching(texts: Any, pattern: str) -> Array:
 def as_labels(texts: Any) -> Index:
     """Texts as whole numbers if all are plainly that, so that 007 and NA stay as they are.
 
-    Only among several such numbers is NA or NULL no label, but a program's word for a blank.
+    Only among several such numbers do NA, NULL and Stata's dot stand for a blank.
     """
     texts = pc.utf8_trim_whitespace(texts)
     whole = r"^\+?(-?(?:0|[1-9][0-9]{0,17}))(\.0*)?$"
@@ -46,7 +46,7 @@ def as_labels(texts: Any) -> Index:
         if numbered.all():
             numbers = pc.replace_substring_regex(digits, whole, r"\1").cast(pa.int64())
             return cast(Index, pd.Index(np.asarray(numbers), dtype=np.int64))
-        missing = np.asarray(pc.is_in(pc.utf8_lower(texts), _MISSING))
+        missing = np.asarray(pc.is_in(pc.utf8_lower(texts), pa.array([*MISSING, "."])))
         blank = missing if (numbered | missing).all() and numbered.sum() > 2 else blank
     return cast(Index, pd.Index(texts.to_pandas()).where(~blank))
 

@@ -46,6 +46,7 @@ SECTIONS = {
 }
 READING_OPTIONS = {option.name: option for section in SECTIONS.values() for option in section}
 FORMAT = tuple(option.name for option in FORMAT_OPTIONS)
+_OWN = ("sheet", "header")  # the options of the format that a side table does not inherit
 _LAYOUTS = {
     "table": ("a long table", TABLE_OPTIONS),
     "matrix": ("a matrix", WIDE_OPTIONS),
@@ -140,7 +141,7 @@ class Source:
         -------
         Source
         """
-        inherited = {n: self.options.get(n) for n in FORMAT if n not in ("sheet", "header")}
+        inherited = {n: self.options.get(n) for n in FORMAT if n not in _OWN}
         return file if isinstance(file, Source) else Source(file, **inherited)
 
     @cached_property
@@ -269,12 +270,23 @@ class Source:
             self._paths, self._how, [*self._needed(), *more, *text], ids, amounts, only
         )
 
+    def _side_table(self, file: Any, ids: list[Any]) -> pd.DataFrame:
+        try:
+            return self.side(file).table(text=ids)
+        except Refusal as refusal:
+            if not any(isinstance(use, Use) and use.name in _OWN for use in refusal.args):
+                raise
+            raise ValueError(
+                f"{self.side(file).files[0].name} must hold one table, whose first row names its "
+                f"columns; call that of the ids {next(iter(ids), 'id')!r}."
+            ) from None
+
     def _attributes(self, layer: str, columns: Any = ()) -> list[Any]:
         """The tables and columns that describe a layer, with the wanted ones among `columns`."""
         ids = [name for name in self._named(layer) if name != self._how.time]
         given = self._named(f"{layer}_attributes")
         found = [c for name in self._optional(layer) for c in matching_columns(columns, name)]
-        return found + [self.side(s).table(text=ids) if is_file(s) else s for s in given]
+        return found + [self._side_table(s, ids) if is_file(s) else s for s in given]
 
     def _links(self) -> Bipartite:
         """The data as the layout's own reader gives them."""
@@ -330,4 +342,4 @@ class Source:
         if how.spells is None:
             return data
         ids = ["agent", "member", *self._named("agent")]
-        return data.with_spells(self.side(how.spells).table(text=ids))
+        return data.with_spells(self._side_table(how.spells, ids))

@@ -214,8 +214,8 @@ def read_ballots(
         "icpsr",
         event,
         type="cast_code",
-        codes=_CAST_CODES,
-        absent=[_NOT_VOTING],
+        codes=_CAST_CODES | {"not voting": [_NOT_VOTING]},
+        absent=["not voting"],
         agent_attributes=["name", "party", "state"],
     )
     data = data.with_spells(_party_spells(rows, event))

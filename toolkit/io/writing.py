@@ -6,12 +6,15 @@ import re
 import secrets
 import shutil
 import stat
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+
+from bilink._checks import listing
 
 _TABLE_NAME = re.compile(r"\.(?:(csv|tsv)(?:\.(?:gz|bz2|xz|zip))?|(parquet))$")
 _FORMULA_START = r"^(?![-+]?[0-9]*\.?[0-9]+$)([-+=@\t\r])"
@@ -41,8 +44,12 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 def check_targets(targets: Iterable[Any], inputs: Iterable[Any] = ()) -> None:
     """Refuse to write two files of one name, or over a file that was read."""
     written = [Path(target).expanduser().resolve() for target in targets]
-    if len({str(path).casefold() for path in written}) < len(written):
-        raise ValueError("Two outputs would have the same name. Give each a name of its own.")
+    spellings = Counter(str(path).casefold() for path in written)
+    if alike := [path.name for path in written if spellings[str(path).casefold()] > 1]:
+        raise ValueError(
+            f"The outputs {listing(alike, 4)} would have the same name. Rename one, or the value "
+            "that it is named for."
+        )
     there = [path for path in written if path.exists()]
     for source in (Path(name).expanduser() for name in inputs):
         if source.is_file() and any(path.samefile(source) for path in there):
