@@ -111,6 +111,7 @@ def agents_table(net: Network, agent: str, *columns: str | None) -> Table:
     nodes = net.nodes.sort_values("degree", ascending=False, kind="stable")
     if not any(net.edges["sign"] < 0):  # the camps are then only the components
         nodes = nodes.drop(columns="camp", errors="ignore")
+    nodes["community"] = nodes["community"].astype("Int64").where(nodes["positive_degree"] > 0)
     described = dict.fromkeys(name for name in (name_column(nodes), *columns) if name in nodes)
     degrees = {"positive_degree": "positive links", "negative_degree": "negative links"}
     degrees = degrees if net.signed else {"degree": "links"}
@@ -177,7 +178,9 @@ def on_camps(camps: Camps, net: Network, agents: str) -> Finding | None:
         else f", the largest of {sizes.max():,}"
     )
     against = "no link goes"
-    detail = f"The split rests on {count(n_negative, 'negative link')}."
+    basis = f"The split rests on {count(n_negative, 'negative link')}."
+    is_frail = 2 * n_negative < sizes.sum() - 2  # most of them are then placed by their allies
+    detail = "" if is_frail else basis
     if camps.frustrated:
         against = f"{percent(camps.frustration)} of the links go"
         detail += f" Of all {camps.n_links:,} links, it frustrates {camps.frustrated:,}."
@@ -187,8 +190,8 @@ def on_camps(camps: Camps, net: Network, agents: str) -> Finding | None:
     return Finding(
         "camps",
         f"The links set {sizes.sum():,} {agents} in {len(sizes):,} opposed camps{of}, and "
-        f"{against} against this split.",
-        detail,
+        f"{against} against this split." + f" {basis}" * int(is_frail),
+        detail.strip(),
     )
 
 
@@ -268,7 +271,7 @@ def on_parts(table: pd.DataFrame, agents: str, by: str | None, alpha: float) -> 
     of, sizes = str(table.columns[0]), table["size"]
     parts = count(len(table), of, "communities" if of == "community" else "")
     conclusion = f"{'Positive links' if of == 'community' else 'Links'} join {sizes.sum():,} "
-    conclusion += f"{agents} in {parts}" + f", the largest of {sizes.max():,}" * (len(table) > 1)
+    conclusion += f"{agents} in {parts}" + f" of up to {sizes.max():,}" * (len(table) > 1)
     if "leans_to" not in table:
         return Finding(of, f"{conclusion}.")
     leaning = table[table["p_adjusted"] <= alpha].sort_values("p_adjusted", kind="stable")

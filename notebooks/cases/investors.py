@@ -62,7 +62,11 @@ def on_leaders(leaders: Network, window: str) -> Finding:
     who = "One investor often trades" if followers == 1 else f"{followers:,} investors often trade"
     whom = leader if len(ahead) == 1 else f"one of {len(ahead):,} leaders"
     sides = {1: ", on the same side", -1: ", on the opposite side"}
-    side = sides[top["sign"]] if leaders.signed and edges["sign"].nunique() == 1 else ""
+    both = int(edges["ambivalent"].sum())
+    side = sides[top["sign"]] if leaders.signed and edges["sign"].nunique() == 1 > both else ""
+    if both:
+        tested += f" The tests of both sides were passed by {count(both, 'pair')}, as happens when "
+        tested += "a leader buys and sells at once. The side then says little."
     return Finding(
         "leaders",
         f"{who} within {window} after {whom}{side}.",
@@ -77,7 +81,7 @@ def leaders_table(leaders: Network) -> Table:
     columns = {
         "leader": common.agent_names(nodes, edges["source"]),
         "follower": common.agent_names(nodes, edges["target"]),
-        "side": np.where(edges["sign"] > 0, "same", "opposite"),
+        "side": np.select([edges["ambivalent"], edges["sign"] > 0], ["both", "same"], "opposite"),
         "orders": edges["shared"],
         "just after": edges["observed"],
         "expected": edges["expected"],
@@ -85,6 +89,7 @@ def leaders_table(leaders: Network) -> Table:
         common.LOG_P: edges["log10_p"],
     }
     caption = "The follower's orders, and how many of them came just after the leader's."
+    caption += " They are counted on the side with the smaller p-value." * leaders.signed
     return Table(pd.DataFrame(columns).drop(columns=[] if leaders.signed else "side"), caption)
 
 

@@ -12,7 +12,9 @@ from bilink.notebooks.cases import common
 from bilink.notebooks.parameters import Files, Text
 from bilink.notebooks.reports.inputs import data_name
 from bilink.notebooks.reports.wording import count, join, percent, period, some, spoken
+from bilink.studies.switching.watch import FEWEST_DEPARTURES
 
+WIDEST_INTERVAL = 0.5  # of a period's polarisation; a wider one says next to nothing
 _CREDITS = {
     "seimas": "The votes are published by the Office of the Seimas (www.lrs.lt, CC BY 4.0) and "
     "were compiled in github.com/bliausmas/seimas.",
@@ -41,20 +43,16 @@ def describe(chamber: str, votes: Bipartite, data: Bipartite, min_voters: int) -
     return " ".join([*said, _CREDITS.get(chamber, "")]).strip()
 
 
-def describe_parties(net: Network, parties: "pd.Series[Any]", no_party: list[str]) -> str:
+def describe_parties(parties: "pd.Series[Any]", no_party: list[str]) -> str:
     said = f"Members labelled {join(no_party)} have no party."
     if not no_party:
         said = "Every label is taken for a party, since none was named as \u201cunaffiliated\u201d."
     if lacking := int(parties.isna().sum()):
         said += f" The counts by party leave out {count(lacking, 'member')} with none."
-    pairs = math.comb(len(net.agents), 2)
-    if untested := pairs - net.n_tests // (1 + net.signed):
-        said += f" Of all pairs of members, {percent(untested, pairs)} never voted in the same "
-        said += "block. They can have no link, which lowers the shares below."
     return said
 
 
-def on_parties(pooled: pd.DataFrame) -> Finding:
+def on_parties(pooled: pd.DataFrame, net: Network) -> Finding:
     """From the pooled `group_links` of the parties."""
     (n_in, plus_in, minus_in), (n_out, plus_out, minus_out) = pooled.to_numpy().tolist()
     if not (n_in and n_out):
@@ -70,7 +68,11 @@ def on_parties(pooled: pd.DataFrame) -> Finding:
     if not shares:
         return Finding("parties", "No link joins two members whose parties are known.")
     sizes = f"That is out of {count(n_in, 'pair')} within parties and {n_out:,} across them."
-    return Finding("parties", shares[0], " ".join([*shares[1:], sizes]))
+    said, pairs = [*shares, sizes], math.comb(len(net.agents), 2)
+    if untested := pairs - net.n_tests // (1 + net.signed):
+        caveat = f" But {percent(untested, pairs)} of all pairs never voted in the same block, and "
+        said[0 if 10 * untested > pairs else -1] += f"{caveat}can have no link."
+    return Finding("parties", said[0], " ".join(said[1:]))
 
 
 def on_party_camps(places: pd.DataFrame) -> Finding | None:
@@ -124,10 +126,7 @@ def on_polarisation(table: pd.DataFrame, per: str | int | None) -> Finding:
     if known.empty:
         conclusion = "Too few blocks of roll calls hold a divided vote to measure polarisation."
         return Finding("polarisation", conclusion)
-    names = [f"period {label}" if isinstance(per, int) else str(label) for label in known.index]
-    figures = [
-        f"{i:.2f} ({low:.2f} to {high:.2f})" for i, low, high in known.iloc[:, :3].to_numpy()
-    ]
+    sharp = known[known["upper"] - known["lower"] <= WIDEST_INTERVAL]
     detail = "In brackets are 95% intervals."
     if isinstance(per, int):
         detail += f" Periods are runs of {count(per, 'roll call')}."
@@ -135,20 +134,30 @@ def on_polarisation(table: pd.DataFrame, per: str | int | None) -> Finding:
         detail += f" Periods last {per}, and are named by their start."
     if skipped := len(table) - len(known):
         detail += f" There were too few divided votes to measure it in {count(skipped, 'period')}."
+    if 1 < len(sharp) < len(known):
+        detail += f" We compare only the {len(sharp):,} periods whose interval is at most "
+        detail += f"{WIDEST_INTERVAL:g} wide."
+        known = sharp
+    names = [f"period {label}" if isinstance(per, int) else str(label) for label in known.index]
+    index, lower, upper = known[["index", "lower", "upper"]].to_numpy().T
+    figures = list(map("{:.2f} ({:.2f} to {:.2f})".format, index, lower, upper))
     if len(known) == 1:
         when = f" in {names[0]}" * (len(table) > 1)
         return Finding("polarisation", f"The polarisation index is {figures[0]}{when}.", detail)
-    first, last, index = known.iloc[0], known.iloc[-1], known["index"].to_numpy()
-    change = "higher than" if last["index"] > first["index"] else "lower than"
-    if last["lower"] <= first["upper"] and first["lower"] <= last["upper"]:
+    change = "higher than" if lower[-1] > upper[0] else "lower than"
+    if lower[-1] <= upper[0] and lower[0] <= upper[-1]:
         change = "not clearly different from"
-        detail += " The first and the last interval overlap."
-    if len(known) > 2 and np.ptp(index) >= 0.01:
-        high, low = index.argmax(), index.argmin()
-        detail += f" The highest estimate is {figures[high]} in {names[high]}, and the lowest "
-        detail += f"{figures[low]} in {names[low]}."
+        detail += " These two intervals overlap."
     conclusion = f"Polarisation in {names[-1]}, {figures[-1]}, is {change} that in {names[0]}, "
-    return Finding("polarisation", f"{conclusion}{figures[0]}.", detail)
+    conclusion += f"{figures[0]}."
+    high, low = int(index.argmax()), int(index.argmin())
+    if {high, low} != {0, len(known) - 1} and np.ptp(index) >= 0.01:
+        extremes = f" The highest estimate is {figures[high]} in {names[high]}, and the lowest "
+        extremes += f"{figures[low]} in {names[low]}."
+        if lower[high] > upper[low]:
+            return Finding("polarisation", conclusion + extremes, detail)
+        detail += extremes
+    return Finding("polarisation", conclusion, detail)
 
 
 def polarisation_table(table: pd.DataFrame) -> Table:
@@ -157,7 +166,7 @@ def polarisation_table(table: pd.DataFrame) -> Table:
     return Table(shown.reset_index(names="period"), "Polarisation by period.", most=4)
 
 
-def on_switches(study: SwitchingStudy | None, too_short: bool) -> Finding:
+def on_switches(study: SwitchingStudy | None, too_short: bool, no_party: list[str]) -> Finding:
     if too_short:
         return Finding(
             "switches",
@@ -167,8 +176,8 @@ def on_switches(study: SwitchingStudy | None, too_short: bool) -> Finding:
     if study is None:
         return Finding(
             "switches",
-            "These data do not say who changed party.",
-            "That takes a column with the party at each vote, or a table of spells.",
+            "These data show no change of party.",
+            "To show any, they need a column with the party at each vote, or a table of spells.",
         )
     n_kept, rejected = len(study.switches), study.rejected
     if not n_kept + len(rejected):
@@ -181,9 +190,13 @@ def on_switches(study: SwitchingStudy | None, too_short: bool) -> Finding:
     changes = f"The data show {count(n_kept + len(rejected), 'change')} of party"
     if not n_kept:
         return Finding("switches", f"{changes}, but no switch that can be followed.", detail)
-    who = count(study.switches["agent"].nunique(), "member")
+    if n_loose := int(study.switches[["old", "new"]].isin(no_party).any(axis=1).sum()):
+        detail += f" A move to or from {join(no_party)} counts as a switch here, as with "
+        detail += f"{n_loose:,} of these; to set such moves aside, name the label as "
+        detail += "\u201cunaffiliated\u201d."
     followed = count(n_kept, "switch", "switches")
-    return Finding("switches", f"{changes}; we can follow {followed}, made by {who}.", detail)
+    followed += f", made by {count(study.switches['agent'].nunique(), 'member')}" * (n_kept > 1)
+    return Finding("switches", f"{changes}; we can follow {followed}.", detail)
 
 
 def readable_changes(changes: pd.DataFrame) -> pd.DataFrame:
@@ -199,18 +212,24 @@ def readable_changes(changes: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(shown)
 
 
-def _verdict(topic: str, summary: str) -> Finding:
-    """The toolkit's summaries give their answer in the first sentence."""
-    answer, stop, evidence = summary.partition(". ")
-    return Finding(topic, answer + stop.strip(), evidence)
-
-
-def on_event_study(moves: EventStudy) -> Finding:
-    return _verdict("event study", moves.summary)
+def on_event_study(moves: EventStudy, study: SwitchingStudy) -> Finding:
+    answer, stop, detail = moves.summary.partition(". ")
+    if stop and (n := len(study.switches) - moves.trend["n_switches"][moves.measure]):
+        detail += f" This leaves out {count(n, 'switch', 'switches')} with too few votes, or too "
+        detail += "few members who stayed in either party, to compare."
+    last = moves.effects[moves.effects["measure"] == moves.measure].iloc[-1]
+    if pd.notna(last["lower"]):
+        change, low, high = (f"{100 * last[name]:+z.1f}" for name in ("estimate", "lower", "upper"))
+        detail += f" By the last window after the switch, it had changed by {change} points since "
+        detail += f"the first window ({low} to {high})."
+    return Finding("event study", answer + stop.strip(), detail)
 
 
 def on_backtest(backtest: WatchBacktest) -> Finding:
-    return _verdict("backtest", backtest.summary)
+    answer, stop, detail = backtest.summary.partition(". ")
+    if backtest.has_skill:
+        answer += f", with an AUC of {backtest.auc['auc']['risk']:.2f} where guessing gives 0.5"
+    return Finding("backtest", answer + stop.strip(), detail)
 
 
 def backtest_table(backtest: WatchBacktest) -> Table:
@@ -223,6 +242,9 @@ def backtest_table(backtest: WatchBacktest) -> Table:
         "changed_before": "Having changed party before",
     }
     table = backtest.auc[["auc", "lower", "upper"]].dropna(subset="auc").rename(index=names)
+    table = (
+        table if backtest.has_skill or len(backtest.departures) >= FEWEST_DEPARTURES else table[:0]
+    )
     caption = f"How well each sign foretold a departure within {backtest.horizon:,} roll calls, "
     caption += "with 95% intervals."
     return Table(table.rename(columns={"auc": "AUC"}).reset_index(names="sign"), caption)
@@ -235,8 +257,10 @@ def watch_table(watch: pd.DataFrame) -> Table:
     when = f"at roll call {watch['event'].iloc[0]}" if pd.isna(time) else f"on {spoken(time)}"
     shown = watch[["group", "risk", "dissent", "absence"]].rename(columns={"group": "party"})
     shown.insert(0, "member", watch.get("name", watch["agent"]).fillna(watch["agent"]).astype(str))
-    caption = f"The watch list {when}. Risk is the odds of leaving over those of a typical member; "
-    caption += "a high one does not show a plan to leave."
+    shown["party size"] = (1 / watch["small_group"]).round().astype(int)
+    shown["changed before"] = np.where(watch["changed_before"], "yes", "no")
+    caption = f"The watch list {when}, of those who voted lately. Risk is the odds of leaving over "
+    caption += "those of a typical member; a high one does not show a plan to leave."
     return Table(shown, caption, most=5, shares=("dissent", "absence"))
 
 
@@ -248,6 +272,6 @@ def methods(beyond: Network | None, study: SwitchingStudy | None) -> str:
         said += [
             f"We followed {count(len(study.switches), 'switch', 'switches')} of party for "
             f"{study.span:,} {study.unit} on either side, against matched members of the old party "
-            "who stayed."
+            "who stayed, where there were enough of them."
         ]
     return " ".join(said)

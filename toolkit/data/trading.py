@@ -8,6 +8,7 @@ from scipy import sparse
 
 from bilink._checks import check_count, listing
 from bilink._options import Option, Refusal, Use
+from bilink._words import counted
 from bilink.data.bipartite import Bipartite
 from bilink.data.cells import code_weights
 from bilink.data.dates import DATE_OPTIONS, floor_times, respelt, to_times
@@ -193,10 +194,15 @@ def trading_states(frame: pd.DataFrame, agent: Columns, day: Any, **options: Any
     dates = pd.Index(events.attributes[day]) if as_list(security) else events.labels
     events.reorder(order := dates.argsort(kind="stable"))
     agents.describe(frame, how.agent_attributes, "agent", events.codes, np.arange(len(order)))
+    notes = [*frame.attrs.get("notes", ()), *agents.notes]
     if how.outcome is not None:
         first, other = first_outcomes(frame, how.outcome, security)
         volumes = list(np.where(other, volumes[::-1], volumes))
         events.attributes[first.name] = first.groupby(events.codes).first().to_numpy()
+        notes.append(
+            f"recoded: {counted(other.sum(), 'trade')} of a market's other outcome, as the "
+            f"opposite trade of {listing(first.unique(), 3)}"
+        )
 
     # As the parts of a complex number, both volumes are summed over the same cells at once.
     shape = len(agents.labels), len(events.labels)
@@ -215,7 +221,7 @@ def trading_states(frame: pd.DataFrame, agent: Columns, day: Any, **options: Any
         event_attributes=events.attributes,
         times=dates[order],
         simulated=is_simulated(frame),
-        notes=[*frame.attrs.get("notes", ()), *agents.notes],
+        notes=notes,
         histories=agents.histories,
     )
     day_of_event = pd.factorize(dates[order])[0]

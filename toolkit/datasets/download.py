@@ -47,8 +47,8 @@ _SECONDS_TO_CONNECT = 5
 
 def _supply() -> str:
     return (
-        f"Save the files {', '.join(CHECKSUMS)} from {ADDRESS} in one folder, and name it with "
-        f"seimas(folder=...) or the environment variable {FOLDER_VARIABLE}."
+        f"Save the files {', '.join(CHECKSUMS)} from {ADDRESS} in one folder. Give that folder, "
+        f"or name it in the environment variable {FOLDER_VARIABLE}."
     )
 
 

@@ -64,8 +64,14 @@ def group_links(net: bilink.Network, by: Hashable, *, title: str = "") -> Chart:
     counts = bilink.group_links(net, labels).query("pairs > 0")
     if counts.empty:
         return notice("No pairs", title, net.simulated)
-    levels = list(dict.fromkeys([*counts["group"], *counts["other"]]))
-    # The order in which groups first appear may differ from that within a pair.
+    linked = counts.loc[counts["positive"] + counts["negative"] > 0, ["group", "other"]].to_numpy()
+    idle = [level for level in levels if level not in linked] if linked.size else []
+    note = (
+        "Per cent of pairs linked"
+        + f"; not drawn: {counted(len(idle), 'group')} with no link" * bool(idle)
+    )
+    levels = [level for level in levels if level not in idle]
+    counts = counts[counts[["group", "other"]].isin(levels).all(axis=1)]
     ends = counts[["group", "other"]].map(levels.index).to_numpy()
     ends = np.array(levels, object)[ends if net.directed else np.sort(ends)[:, ::-1]]
     order, n, panels = alt.Scale(domain=levels), len(levels), []
@@ -94,7 +100,7 @@ def group_links(net: bilink.Network, by: Hashable, *, title: str = "") -> Chart:
         side = n * int(np.clip(300 // n, 22, 44))
         heading = f"{sign.capitalize()} links ({links.sum():,})"
         panels.append(panel(chart.properties(width=side, height=side), heading))
-    return finish(alt.hconcat(*panels), title, "Per cent of pairs linked", simulated=net.simulated)
+    return finish(alt.hconcat(*panels), title, note, simulated=net.simulated)
 
 
 def components(

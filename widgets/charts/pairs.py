@@ -245,7 +245,12 @@ def pair_distribution(
             chart = _tail(law, test["observed"], lower, counts, SIGN_COLORS[name])
             panels.append(panel(chart, f"For a {name} link: p = {p_text(test['log10_p'])}", 31))
     note = "Coloured bars add up to the p-value"
-    return finish(alt.hconcat(*panels).resolve_scale(color="independent"), title, note, simulated=detail.simulated)
+    return finish(
+        alt.hconcat(*panels).resolve_scale(color="independent"),
+        title,
+        note,
+        simulated=detail.simulated,
+    )
 
 
 def _tail(law: pd.DataFrame, observed: int, lower: bool, x_title: str, color: str) -> Chart:

@@ -279,10 +279,11 @@ def polarization(frame: pd.DataFrame, *, title: str = "Polarisation") -> Chart:
     _expect_columns(frame, "polarization", "index", "lower", "upper", "n_events")
     if frame["index"].isna().all():
         return notice("Too few divided votes to measure", title, is_simulated(frame))
-    labels = texts(frame.index)
+    labels, period = texts(frame.index), caption(frame.index.name)
+    period = f"Periods of {period}, by their start" if period[0].isdigit() else period.capitalize()
     ticks = {"values": labels[:: -(-len(labels) // 12)], "labelAngle": 0, "labelOverlap": True}
     base = table(frame.assign(label=labels)).encode(
-        x=alt.X("label:O", title=caption(frame.index.name), axis=ticks).scale(domain=labels),
+        x=alt.X("label:O", title=period, axis=ticks).scale(domain=labels),
         y=alt.Y("index:Q", title="Index", scale=alt.Scale(domain=[0, 1])),
         tooltip=tips(label="Period", index="Index", lower="Lower", upper="Upper", n_events="Votes"),
     )

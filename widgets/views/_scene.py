@@ -93,7 +93,7 @@ class Scene:
                 (0.34 * min(lone, smaller * usual), 0.9, 7.5 * smaller),
                 (0.34 * usual, 0.9, 7.5),
             ],
-            "mostScale": max(90, widest + 10) / apart,
+            "mostScale": max(160 if self.graph.directed else 90, widest + 10) / apart,
             "labelRoom": widest / 2,
             "plain": palette.GROUPS[0],
             # With no sign to tell apart, links are grey and leave colour to the nodes.

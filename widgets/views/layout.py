@@ -123,7 +123,8 @@ def _strip_below(placed: Floats, count: int) -> Floats:
     per_row = max(1, min(count, int(np.ceil(width / step))))
     row, column = np.divmod(np.arange(count), per_row)
     x = (low[0] + high[0]) / 2 + step * (column - (per_row - 1) / 2)
-    return np.column_stack([x, low[1] - width / 20 - step * row])
+    gap = np.clip(spacing(placed), width / 20, width / 6)
+    return np.column_stack([x, low[1] - gap - step * row])
 
 
 def _adjacency(graph: Graph, kept: NDArray[np.bool_], weights: Floats) -> sparse.csr_array:

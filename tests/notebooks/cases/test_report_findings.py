@@ -11,7 +11,7 @@ from networks import network
 from report_tools import assert_reads_cleanly, read_report
 
 import bilink
-from bilink.notebooks.cases import common, null_models, politics, reconstruction
+from bilink.notebooks.cases import common, investors, null_models, politics, reconstruction
 from bilink.notebooks.reports import choices
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -116,6 +116,34 @@ def test_switchers_are_counted_as_people_and_a_list_with_no_skill_names_nobody()
     assert numbers(run["found"]["switches"]) == [4, 3, 2]
     assert bilink.SwitchingStudy.REASONS["short after"] in run["text"]
     assert not run["moves"].moved_before and not run["backtest"].has_skill and "watch" not in run
+
+
+def test_polarisation_is_compared_where_it_is_known_and_a_dip_between_is_told():
+    index = pd.Series([0.0, 0.7, 0.3, 0.7], range(2000, 2004))
+    table = pd.DataFrame({"index": index, "lower": (index - 0.05).clip(0), "upper": index + 0.05})
+    table.loc[2000, "upper"] = 0.9
+    conclusion = politics.on_polarisation(table, "year").conclusion
+    assert [year for year in numbers(conclusion) if year > 1] == [2003, 2001, 2001, 2002]
+
+
+def test_a_share_of_pairs_says_when_many_never_met():
+    sides, parties = chamber([0, 1] * 12, 400), list("AB") * 12
+    member, rollcall = np.nonzero(np.kron(np.eye(2), np.ones((12, 200))))
+    frame = pd.DataFrame(
+        {"member": member, "rollcall": rollcall, "party": np.take(parties, member)}
+    )
+    frame.assign(vote=np.where(sides[member, rollcall] > 0, "yes", "no")).to_csv("in.csv")
+    run = read_report("politics", file="in.csv", within=5, placebos=0)
+    assert numbers(run["found"]["parties"])[-1] == round(100 * 12 * 12 / 276)
+
+
+def test_no_side_is_claimed_after_a_leader_who_trades_both_at_once():
+    trades = planted.trades(copied=0.8, n_agents=20, n_trades=3000).assign(side="buy")
+    both = pd.concat([trades, trades[trades["agent"] == 0].assign(side="sell")])
+    for table, told in (trades, True), (both, False):
+        leaders = bilink.lead_lag(table, "agent", "time", side="side")
+        assert len(leaders.edges) == 1
+        assert ("side" in investors.on_leaders(leaders, "60s").conclusion) == told
 
 
 def test_a_late_change_of_party_does_not_carry_the_member_s_record_along():

@@ -109,7 +109,7 @@ class EventStudy:
         return (
             f"{answer} before the switch. Over the {self.span:,} {self.unit} before "
             f"{'the one switch' if n == 1 else f'the {n:,} switches'} that could be compared, "
-            f"{MEASURES[self.measure]} {verb} "
+            f"a line fitted to {MEASURES[self.measure]} {verb} "
             f"by {abs(100 * row['estimate']):.1f} percentage points relative to matched members "
             f"who stayed ({100 * self.confidence:g}% interval of the change {low} to {high}; "
             f"p = {self.p_value:.2g})."

@@ -83,6 +83,9 @@ def watch_list(
     return mark_simulated(table.reset_index(drop=True), data.simulated)
 
 
+FEWEST_DEPARTURES = 5  # with fewer, a lack of skill shows nothing
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class WatchBacktest:
     """Past watch lists against what followed, as `watch_backtest` returns them.
@@ -137,6 +140,9 @@ class WatchBacktest:
             for name in ("risk", "dissent")
         )
         n = len(self._departures)
+        if n < FEWEST_DEPARTURES and not self.has_skill:
+            few = counted(n, "departure")
+            return f"The watch list cannot be judged on {few}. Name nobody from it."
         record = (
             f"On {counted(n, 'departure')}, each foretold from earlier votes only, its AUC "
             f"is {risk}, where guessing gives 0.5 and plain dissent {dissent}."
