@@ -84,6 +84,13 @@ async function drawChart({ spec }, el) {
   view.addEventListener("click", (event, item) => view.tooltip()(null, event, item, item?.tooltip));
 }
 
+// After a tap, a resting mouse "leaves" the mark, which would hide the tooltip again.
+let tapped = null;
+for (const type of ["pointerdown", "pointermove"]) {
+  addEventListener(type, (event) => (tapped = event.pointerType === "touch" ? event.target : null));
+}
+addEventListener("mouseout", (event) => event.target === tapped && event.stopPropagation(), true);
+
 for (const holder of document.querySelectorAll("figure[data-figure]")) {
   const figure = figures[holder.dataset.figure];
   const el = holder.appendChild(document.createElement("div"));
