@@ -86,11 +86,11 @@ def run_batch(
 
     Examples
     --------
-    >>> _ = Path("runs.yaml").write_text("- {name: strict, alhpa: 0.001}")
-    >>> run_batch("runs.yaml", "reports", "politics")  # doctest: +ELLIPSIS
-    Traceback (most recent call last):
-    ValueError: Run 1 of runs.yaml: There is no parameter 'alhpa'. Did you mean alpha?
-    ...
+    >>> _ = Path("clubs.csv").write_text("who,club\\nAnn,chess\\nBo,chess\\nBo,choir\\n")
+    >>> _ = Path("runs.yaml").write_text("- {name: clubs, file: clubs.csv, null: hypergeometric}")
+    >>> done = run_batch("runs.yaml", "reports", "projection", {"agent": "who", "event": "club"})
+    >>> [(run.page.name, run.summary["headline"]["events"]) for run in done]
+    [('clubs.html', 2)]
     """
     source, target = Path(file).expanduser().resolve(), Path(folder).expanduser()
     if target.suffix.lower() in (".html", ".htm"):

@@ -150,10 +150,10 @@ def run_report(
 
     Examples
     --------
-    >>> run_report("projection", "out.html", {"alpha": 5})  # doctest: +ELLIPSIS
-    Traceback (most recent call last):
-    ValueError: The parameter alpha must be a number above 0, up to 1; got '5'.
-    The parameters are: ...
+    >>> _ = Path("clubs.csv").write_text("who,club\\nAnn,chess\\nBo,chess\\nBo,choir\\n")
+    >>> given = {"file": "clubs.csv", "agent": "who", "event": "club", "null": "hypergeometric"}
+    >>> run_report("projection", "out.html", given)["headline"]["agents"]
+    2
     """
     template = find_template(name)
     checked = check(template.parameters, parameters or {}, Path.cwd())

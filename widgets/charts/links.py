@@ -56,7 +56,7 @@ def group_links(net: bilink.Network, by: Hashable, *, title: str = "") -> Chart:
     --------
     >>> net = bilink.project(bilink.datasets.davis(), "hypergeometric", correction="none")
     >>> group_links(net, "component").title["subtitle"]
-    ['Per cent of pairs linked']
+    ['Per cent of pairs linked; not drawn: 15 groups with no link']
     """
     expect(net, bilink.Network, _A_NETWORK)
     title = title or f"Links within and between groups, by {words(by)}"
