@@ -7,6 +7,10 @@ from hypothesis import settings
 
 # Both cores are busy, so idle BLAS threads must sleep, not spin. Workers and kernels inherit this.
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+for threshold in "MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_":  # reuse freed arrays' pages
+    os.environ.setdefault(threshold, str(2**28))
+QUICK_IMPORTS = str(Path(__file__).parent / "quick_imports")
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [QUICK_IMPORTS, os.getenv("PYTHONPATH")]))
 gc.set_threshold(50_000)  # imports and numba's compiler make millions of objects that all live on
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -15,20 +19,33 @@ settings.load_profile("seeded")
 SHARED = Path(os.environ.get("BILINK_SHARED", Path(__file__).parents[2] / "shared"))
 LAB_SETUP = f"""
 %reset -f
-import sys
+import gc, sys
 sys.path.append({str(Path(__file__).parent)!r})
 import bilink, ipywidgets, networkx as nx, numpy as np, pandas as pd
 from bilink.widgets import *
 data, spells = bilink.datasets.parliament(n_members=40, n_switchers=4)
+gc.freeze()
 """
 
 
 def pytest_collection_modifyitems(items):
     """The manual's examples come first, so that one worker compiles nearly every kernel while the
-    other reads files. Files that use the browser come last: Playwright's event loop runs until the
-    session ends, and other tests would take it for a kernel's."""
+    other reads files and runs bare notebooks. Files that use the browser come last:
+    Playwright's event loop runs until the session ends, and other tests would take it for a
+    kernel's."""
     in_browser = {item.path for item in items if "chromium" in item.fixturenames}
-    items.sort(key=lambda item: (item.path in in_browser, item.path.name != "test_docs.py"))
+    first = {"test_docs.py": 0, "data": 1, "datasets": 1, "io": 1, "reports": 1}
+
+    def turn(item):
+        usual = first.get(item.path.parent.name, 3 if item.path in in_browser else 2)
+        return first.get(item.path.name, usual)
+
+    items.sort(key=turn)
+    gc.freeze()
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # or pytest walks all that numba and the tests have left, five times over
 
 
 @pytest.fixture(scope="session")
@@ -46,10 +63,19 @@ def shared(missing):
 
 
 @pytest.fixture(scope="session")
+def seimas(shared):
+    from bilink import datasets
+
+    return datasets.seimas(shared / "data/seimas/original")
+
+
+@pytest.fixture(scope="session")
 def chromium(missing):
     from browser import launch_chromium  # slow to import, and most runs do not need it
 
-    with launch_chromium(missing) as browser:
+    # No page lives long enough to repay the optimising compilers.
+    unoptimised = "--js-flags=--max-optimized-bytecode-size=0 --no-maglev --single-threaded-gc"
+    with launch_chromium(missing, unoptimised) as browser:
         yield browser
 
 

@@ -126,13 +126,12 @@ def test_models_of_idle_agents_in_any_row_order(model, seed):
 
 
 @pytest.fixture(scope="module")
-def windows(shared):
+def windows(shared, seimas):
     """Codes of a Brazilian excerpt, and of a few members of two chambers over a few votes."""
     excerpt = np.loadtxt(shared / "data/brazil/chamber_excerpt.csv", np.int8, delimiter=",")
     rng, found = np.random.default_rng(0), [excerpt, excerpt.T]
-    seimas = bilink.datasets.seimas(shared / "data/seimas/original").data
     senate = bilink.read_voteview(shared / "data/voteview/S111_votes.csv.gz").data
-    for votes in (seimas.matrix.toarray(), senate.matrix.toarray()) * 10:
+    for votes in (seimas.data.matrix.toarray(), senate.matrix.toarray()) * 10:
         start, length = rng.integers(votes.shape[1] - 20), rng.integers(1, 20)
         members = rng.permutation(len(votes))[: rng.integers(5, 60)]
         found.append(votes[members, start : start + length])

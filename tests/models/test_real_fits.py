@@ -81,8 +81,8 @@ def test_trade_year_by_year(shared):
         )
 
 
-def test_seimas(shared):
-    assert_all_converge(bilink.datasets.seimas(shared / "data/seimas/original").data)
+def test_seimas(seimas):
+    assert_all_converge(seimas.data)
 
 
 def test_united_nations(shared):

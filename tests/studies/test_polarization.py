@@ -65,8 +65,8 @@ def test_a_known_trend_is_found_and_covered():
     assert np.polyfit(truth, found["index"], 1) == pytest.approx([1, 0], abs=0.08)
 
 
-def test_a_third_of_the_seimas_votes_gives_the_same_index(shared):
-    votes = bilink.datasets.seimas(shared / "data/seimas/original").data
+def test_a_third_of_the_seimas_votes_gives_the_same_index(seimas):
+    votes = seimas.data
     whole = polarization(votes, OPPOSING, by="year")
     third = polarization(votes.take(events=slice(None, None, 3)), OPPOSING, by="year")
     assert len(whole) == 7 and whole["index"].between(third["lower"], third["upper"]).all()

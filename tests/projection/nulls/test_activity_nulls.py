@@ -128,8 +128,8 @@ def test_sparse_counting_matches_matrix_products():
         ("2012-11-15", (151, 6759), (5925, 2546, 20, 265_648, 15_449), -810.5742),
     ],
 )
-def test_seimas(shared, before, shape, figures, smallest):
-    data = bilink.datasets.seimas(shared / "data/seimas/original").data
+def test_seimas(seimas, before, shape, figures, smallest):
+    data = seimas.data
     data = data.select(
         events=data.events[data.times < before], min_agents_per_event=71, min_events_per_agent=1
     )

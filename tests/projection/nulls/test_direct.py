@@ -125,8 +125,8 @@ def test_family_wise_error_on_independent_agents(options):
     assert runs_with_a_link((typed(independent(seed, **options)) for seed in range(60)), 0.05) <= 3
 
 
-def test_family_wise_error_on_shuffled_ballots(shared):
-    votes = bilink.datasets.seimas(shared / "data" / "seimas" / "original").data
+def test_family_wise_error_on_shuffled_ballots(seimas):
+    votes = seimas.data
     autumn = votes.select(
         events="time < 2008-12-24", min_agents_per_event=71, min_events_per_agent=1
     )

@@ -98,8 +98,8 @@ def test_one_shared_column_among_many():
 
 
 @pytest.fixture(scope="module")
-def autumn(shared):
-    data = bilink.datasets.seimas(shared / "data/seimas/original").data
+def autumn(seimas):
+    data = seimas.data
     events = data.events[data.times < "2008-12-24"]
     return data.select(events=events, min_agents_per_event=71, min_events_per_agent=1)
 

@@ -28,11 +28,6 @@ def study(votes):
 
 
 @pytest.fixture(scope="module")
-def seimas(shared):
-    return bilink.datasets.seimas(shared / "data/seimas/original")
-
-
-@pytest.fixture(scope="module")
 def seimas_study(seimas):
     return switching_study(*seimas)
 

@@ -180,8 +180,7 @@ def test_the_list_learns_what_foretells_leaving_in_this_chamber():
     assert test.has_skill and test.auc["gain_lower"]["risk"] > 0
 
 
-def test_the_record_on_the_seimas(shared):
-    seimas = bilink.datasets.seimas(shared / "data/seimas/original")
+def test_the_record_on_the_seimas(seimas):
     test = watch_backtest(*seimas, unaffiliated="MG", window="auto")
     assert test.window == 450 and test.hit_rate > 0.5 and test.false_alarm_rate < 0.1
     assert test.has_skill and test.auc["gain"]["risk"] >= 0

@@ -25,9 +25,9 @@ def control(panel, name):
     return panel.get_by_label(LABELS[name], exact=True)
 
 
-def upload(panel, name, content):
-    file = {"name": name, "mimeType": "text/csv", "buffer": content}
-    panel.get_by_label("Data file").set_input_files(file)
+def upload(panel, path, text):
+    path.write_text(text, encoding="utf-8")
+    panel.get_by_label("Data file").set_input_files(path)
 
 
 def load(panel):
@@ -52,13 +52,15 @@ def test_brazils_senate_goes_from_file_to_network(lab, shared):
     assert lab.evaluate("w.data.shape[1], w.null") == (766, "peers-present")
 
 
-def test_a_corrected_file_keeps_the_question_and_its_code_reads_that_very_file(lab, server):
+def test_a_corrected_file_keeps_the_question_and_its_code_reads_that_very_file(
+    lab, server, tmp_path
+):
     votes = bilink.datasets.parliament(n_members=20, n_events=400, n_switchers=0).data
     frame = votes.to_frame().iloc[:, :3].set_axis(["who", "bill", "vote"], axis=1)
     padded = frame.assign(remark="x" * (11_000_000 // len(frame)))  # over one message's limit
     (server[1] / "my votes.csv").write_text("who;bill;vote\nAnn;1;yes\n", encoding="utf-8")
     panel = show(lab, "ProjectionExplorer()")
-    upload(panel, "my votes.csv", padded.to_csv(sep=";", index=False).encode())
+    upload(panel, tmp_path / "my votes.csv", padded.to_csv(sep=";", index=False))
     expect(panel).to_contain_text(f"of {len(frame):,} rows")
     load(panel)
     expect(panel).to_contain_text("Choose the columns")
@@ -69,7 +71,7 @@ def test_a_corrected_file_keeps_the_question_and_its_code_reads_that_very_file(l
     panel.get_by_label("Opposing types").select_option(label=["yes vs no", "no vs yes"])
     expect(painted(lab.page).locator(".bilink-legend")).to_contain_text("negative")
 
-    upload(panel, "my votes.csv", frame[frame["bill"] <= 300].to_csv(index=False).encode())
+    upload(panel, tmp_path / "my votes.csv", frame[frame["bill"] <= 300].to_csv(index=False))
     expect(panel.locator(".bilink-view")).to_be_hidden()
     lab.execute(
         "import bilink.io.source as s; load, s.Source.load = s.Source.load, lambda _: 1 / 0"
@@ -85,7 +87,7 @@ def test_a_corrected_file_keeps_the_question_and_its_code_reads_that_very_file(l
     expect(panel.locator(".bilink-code")).to_contain_text("NetworkView(net")
     code = panel.locator(".bilink-code p").inner_text()
     lab.execute("w._form.controls['file'].most_megabytes = 5")
-    upload(panel, "again.csv", padded.to_csv().encode())
+    upload(panel, tmp_path / "again.csv", "x" * 6_000_000)
     expect(panel).to_contain_text("the limit is 5 MB")
     lab.execute(
         f"exec({code!r}, pasted := {{}}); assert pasted['net'].edges.equals(w.network.edges)"

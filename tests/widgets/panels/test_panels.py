@@ -1,8 +1,11 @@
 import base64
+import html
 import io
+import re
 import threading
 from xml.etree import ElementTree
 
+import ipywidgets
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -30,6 +33,16 @@ def votes():
 @pytest.fixture
 def explorer(votes):
     return ProjectionExplorer(votes.data, opposing=OPPOSING)
+
+
+def on_show(widget):
+    """The text that a reader sees, once the work is done."""
+    if getattr(widget, "error", "") or widget.layout.display == "none":
+        return ""
+    if isinstance(widget, ipywidgets.HTML):
+        return html.unescape(re.sub("<.*?>", " ", widget.value))
+    cells = (cell for row in getattr(widget, "page", {}).get("rows", ()) for cell in row[1:])
+    return " ".join([*cells, *map(on_show, getattr(widget, "children", ()))])
 
 
 def test_every_widget_carries_a_picture(votes, explorer):
@@ -159,7 +172,7 @@ def test_empty_networks_and_one_node(matrix):
 def test_the_inspector_shows_the_papers_example_and_follows_edits():
     inspector = PairInspector()
     assert inspector.detail.tests["p_value"].tolist() == pytest.approx([0.9667, 1.702e-7], rel=1e-3)
-    assert "about 97 times in 100" in inspector._pair.words.text
+    assert "about 97 times in 100" in on_show(inspector)
     inspector.table = [[3, 0, 0, 1], [0, 0, 0, 0], [0, 0, 0, 0], [2, 0, 0, 14]]
     assert inspector.detail.tests["p_value"][0] == pytest.approx(stats.hypergeom.sf(2, 20, 4, 5))
     with pytest.raises(ValueError, match="whole numbers"):
@@ -170,7 +183,7 @@ def test_untyped_counts_can_be_edited_and_have_a_lower_tail():
     inspector = PairInspector(bilink.datasets.davis(), null="hypergeometric", signed=True)
     inspector.table = [[2, 28], [38, 32]]
     assert inspector.detail.tests["p_value"][1] == pytest.approx(2.914e-6, rel=1e-3)
-    assert "a count this low about once in 340,000 times" in inspector._pair.verdict.text
+    assert "a count this low about once in 340,000 times" in on_show(inspector)
 
 
 def test_edits_end_where_the_other_agents_matter(votes):
@@ -214,7 +227,7 @@ def test_the_influence_lab_scores_its_own_simulation_and_steps_through_it():
     outcomes = lab.pairs["outcome"].value_counts()
     assert (outcomes["found"], outcomes.get("false", 0)) == (found, len(kept) - found)
     starter = lab.cascades.steps.query("event == 7")["agent"].iloc[0]
-    assert f"agent {starter} starts" in lab._story.text
+    assert f"agent {starter} starts" in on_show(lab)
 
 
 def test_the_timeline_shows_the_windows_network_in_a_fixed_layout(votes):
@@ -239,8 +252,8 @@ def test_a_timeline_in_periods_explains_a_recess_and_compares_with_stayers(votes
     timeline = SwitchTimeline(data, spells, span="60 days", window="20 days", step="20 days")
     timeline.offset, timeline.show_stayers = 40, True
     assert timeline.network is None
-    assert "any event in the window that ends 40 days after" in timeline._words.text
-    assert timeline._verdict.text == timeline.study.event_study().summary
+    assert "any event in the window that ends 40 days after" in on_show(timeline)
+    assert timeline.study.event_study().summary in on_show(timeline)
     timeline.offset = 0
     assert timeline.network.nodes["role"].eq("switcher").sum() == 1
 
@@ -250,7 +263,7 @@ def test_a_pair_lists_its_events_with_what_the_data_say_of_them():
     bills = pd.DataFrame({"vote": [3, 2, 1], "bill": ["Roads", "Tax", "Fish"]})
     data = bilink.Bipartite.from_table(frame, "who", "vote", type="did", event_attributes=bills)
     inspector = PairInspector(data, "a", "b", MIXTURE)
-    assert inspector._pair.events.page["rows"] == [(0, "2", "y", "n", "Tax")]
+    assert "2 y n Tax" in on_show(inspector) and not re.search("Roads|Fish", on_show(inspector))
 
 
 def test_a_timeline_with_no_switch_says_so():
@@ -315,12 +328,12 @@ def test_controls_and_words_fit_the_question():
     davis = bilink.datasets.davis()
     assert "Structural balance" not in ProjectionExplorer(davis).picture().svg
     assert PairInspector(davis, null="hypergeometric").controls["combine"].layout.display == "none"
-    assert "No sample is as high" in NullModelLab(model="birg", draws=20)._words.text
+    assert "No sample is as high" in on_show(NullModelLab(model="birg", draws=20))
     lab = InfluenceLab()
-    assert f"the AUC is {lab.recovery.auc:.2f}" in lab._score.text
+    assert f"the AUC is {lab.recovery.auc:.2f}" in on_show(lab)
 
 
 def test_the_inspector_gives_a_sampling_floor_as_a_bound():
     data = bilink.Bipartite.from_matrix(np.kron(np.eye(3), np.ones((2, 20))))
-    words = PairInspector(data, null="fixed-degrees", draws=1_000)._pair.verdict.text
+    words = on_show(PairInspector(data, null="fixed-degrees", draws=1_000))
     assert "at most about once in 1,000 times" in words

@@ -128,7 +128,7 @@ def test_the_null_model_lab(lab):
     expect(panel).to_contain_text("Its AIC is 329.3")
     panel.get_by_role("button", name="Draw again").click()
     lab.wait_until("w.seed == 1 and w.fitted.name == 'birg'")
-    expect(panel).to_contain_text(lab.evaluate("w._words.text"))
+    expect(panel).to_contain_text(f"{lab.evaluate('float(w.ensemble.z_score)'):.1f} standard dev")
     expect(panel.locator(".bilink-view[data-painted]")).to_have_count(1)
 
 

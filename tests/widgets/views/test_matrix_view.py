@@ -9,6 +9,7 @@ from scipy import sparse
 
 import bilink
 from bilink.widgets import MatrixView, palette
+from bilink.widgets.views._matrix_scene import make_panels
 
 
 @pytest.fixture
@@ -63,7 +64,7 @@ def test_a_model_of_more_data_is_matched_by_label():
     data = bilink.datasets.davis()
     model = bilink.fit(data, "bicm")
     part = data.take(agents=[17, 2, 9], events=[8, 0])
-    (layer,) = MatrixView(part, model)._panels[1].layers
+    (layer,) = make_panels({"": part}, model)[1].layers
     chances = model.link_probabilities().loc[part.agents, part.events]
     stated = [float(layer.texts[code].strip("about %")) / 100 for code in layer.codes.flat]
     np.testing.assert_allclose(stated, chances.to_numpy().ravel(), atol=0.015)
@@ -74,13 +75,13 @@ def test_a_model_of_more_data_is_matched_by_label():
 def test_weights_are_named_exactly_or_by_a_range_that_holds_them():
     weights = np.array([[1, 0, 1234567], [1e12, 1000, 1001]])
     data = bilink.Bipartite.from_matrix(weights, kind="weighted")
-    view = MatrixView(data, bilink.fit(data, "mecapm"))
-    (layer,) = view._panels[0].layers
+    model = bilink.fit(data, "mecapm")
+    (layer,) = make_panels({"": data}, model)[0].layers
     *exact, first, second = (layer.texts[code] for code in layer.codes.flat)
     assert exact == ["1", "no link", "1,234,567", "1,000,000,000,000"]
     low, high = (float(end.replace(",", "")) for end in first.split(" to "))
     assert first == second and low <= 1000 and 1001 <= high < 1.2 * low
-    assert len(view._panels) == 3
+    assert "Expected weight" in MatrixView(data, model).picture().svg
 
 
 def test_a_lone_column_among_thousands_still_shows():

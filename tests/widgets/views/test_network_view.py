@@ -158,7 +158,7 @@ def test_labels_stay_text_and_keep_their_type():
     view = NetworkView(nx.path_graph(ODD_LABELS), positions=places, title="</svg>")
     assert {*ODD_LABELS[:2], "a&b ", "t, 1", "</svg>"} <= set(texts(view))
     view.selected = [("t", 1), "1"]
-    assert view._picked["nodes"] == [3, 5]
+    assert view.selected == (ODD_LABELS[3], ODD_LABELS[5])
 
 
 @pytest.mark.parametrize("n", [0, 1, 3])
