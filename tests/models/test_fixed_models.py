@@ -78,7 +78,8 @@ def test_draws_forget_the_data_and_each_other_where_trades_mix_slowly(cells):
 
 
 def test_sparse_data_need_no_dense_table(monkeypatch):
-    cells = sparse.random_array((20_000, 20_000), density=1e-4, rng=0) > 0
+    rng = np.random.default_rng(0)
+    cells = sparse.random_array((20_000, 20_000), density=1e-4, random_state=rng) > 0
     monkeypatch.setenv("BILINK_MEMORY_LIMIT_GB", "0.02")
     for name in "fixed-degrees", "fixed-totals":
         sample = fit(Bipartite.from_matrix(cells), name).sample().matrix

@@ -115,10 +115,11 @@ def _on_one_clock(local: Any, true: Any) -> Any:
 def _parse(found: Index, name: object) -> Index:
     written = found if found.inferred_type == "string" else found.map(label_key)
     texts = pd.Series(written, dtype=object)
-    spelt: Any = texts.astype("string[pyarrow]")
-    odd = ~spelt.str.fullmatch(_ISO).to_numpy(bool)
+    odd = ~texts.astype("string[pyarrow]").str.fullmatch(_ISO).to_numpy(bool)
     dayfirst = _day_comes_first(others := texts[odd].tolist(), name)
-    spelt[odd] = [_as_iso(text, dayfirst) or "" for text in others]
+    rewritten = texts.to_numpy(copy=True)
+    rewritten[odd] = [_as_iso(text, dayfirst) or "" for text in others]
+    spelt: Any = pd.Series(rewritten, dtype="string[pyarrow]")
     clocks = spelt.str.replace(_ZONE, r"\1", regex=True)
     local = pd.DatetimeIndex(pd.to_datetime(clocks, format="ISO8601", errors="coerce"))
     if unread := [text for text in texts[local.isna()] if text.casefold() not in MISSING]:
