@@ -213,7 +213,7 @@ def _separated(xy: Floats, free: Any = slice(None)) -> Floats:
 
 
 def _pack(xy: Floats, parts: list[NDArray[np.intp]], repelled: sparse.csr_array) -> None:
-    """Move each part to the free spot nearest its placed opponents, or else the centre."""
+    """Move each part beside its opponents' opponents, or else its opponents, or the centre."""
     radii = np.array([1.12 * np.linalg.norm(xy[part], axis=1).max() + 1 for part in parts])
     reach = 2.5 * np.sqrt((radii**2).sum())
     step = min(reach / 100, 0.5 * float(np.median(radii)) + reach / 300)
@@ -221,7 +221,7 @@ def _pack(xy: Floats, parts: list[NDArray[np.intp]], repelled: sparse.csr_array)
     x, y = np.meshgrid(axis, axis)
     spots = np.argsort((np.abs(x) ** 3 + np.abs(ASPECT * y) ** 3).ravel(), kind="stable")
     clearance = np.full(x.shape, np.inf)
-    placed = np.zeros(len(xy), bool)
+    part_of = np.full(len(xy), -1)  # once it is placed
     later_radius = np.maximum.accumulate(radii[::-1])[::-1]
     opposed = np.diff(repelled.indptr) > 0
     for index, (part, radius) in enumerate(zip(parts, radii, strict=True)):
@@ -231,12 +231,15 @@ def _pack(xy: Floats, parts: list[NDArray[np.intp]], repelled: sparse.csr_array)
             spots, room = spots[usable], room[usable]
         free = spots[room >= min(radius, room.max())]
         opponents = repelled[part].indices if opposed[part].any() else part[:0]
-        spot = free[0]
-        if placed[opponents].any():
-            aim_x, aim_y = xy[opponents[placed[opponents]]].mean(axis=0)
+        spot, opponents = free[0], opponents[part_of[opponents] >= 0]
+        if len(opponents):
+            other_side = np.concatenate([parts[at] for at in np.unique(part_of[opponents])])
+            allies = np.setdiff1d(repelled[other_side].indices, other_side)
+            allies = allies[part_of[allies] >= 0]
+            aim_x, aim_y = xy[allies if len(allies) else opponents].mean(axis=0)
             spot = free[np.hypot(x.flat[free] - aim_x, ASPECT * (y.flat[free] - aim_y)).argmin()]
         xy[part] += x.flat[spot], y.flat[spot]
-        placed[part] = True
+        part_of[part] = index
         cells = int((radius + later_radius[index]) / step) + 1
         near = tuple(slice(max(at - cells, 0), at + cells + 1) for at in divmod(spot, len(axis)))
         distance = np.hypot(x[near] - x.flat[spot], y[near] - y.flat[spot])

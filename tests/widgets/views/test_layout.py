@@ -67,3 +67,12 @@ def test_components_are_packed_apart_with_opponents_side_by_side():
     assert np.linalg.norm(centres[0] - centres[-1]) < 1.3 * pdist(centres).min()
     assert xy[180:, 1].max() < xy[:180, 1].min()
     assert 1 < np.ptp(xy[:, 0]) / np.ptp(xy[:, 1]) < 2
+
+
+@pytest.mark.parametrize("sizes", [(30, 20, 12, 8), (20, 15, 15), (40, 10, 9, 8, 4)])
+def test_those_with_one_opponent_stand_on_one_side_of_it(sizes):
+    cliques = nx.disjoint_union_all(map(nx.complete_graph, sizes))
+    rest = range(sizes[0], sum(sizes))
+    xy = network_layout(signed(cliques, [(at % sizes[0], at) for at in rest])).to_numpy()
+    largest, second, *others = (p.mean(axis=0) for p in np.split(xy, np.cumsum(sizes)[:-1]))
+    assert all((other - largest) @ (second - largest) > 0 for other in others)
