@@ -62,6 +62,10 @@ def test_a_picture_of_the_last_state_outlasts_the_kernel(chromium, server):
         for picture, png in zip(pictures.all(), last, strict=True):
             expect(picture).to_be_visible()
             assert picture.get_attribute("src").endswith(png)
+
+        painted(lab.run(CELLS[0], CELLS[2]))
+        page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        expect(page.locator(".bilink-silence")).to_contain_text("The kernel has stopped")
         page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
         page.problems[:] = [p for p in page.problems if "widget model not found" not in p]
 
@@ -93,8 +97,9 @@ def test_notebook_7(chromium, server, missing):
         page.locator('.lm-Menu [data-command="runmenu:run-all"]').click()
         use_the_widgets(page)
         expect(page.locator(".jp-RenderedVegaLite")).to_contain_text("Links per agent")
-        # Notebook's own menus can fail so while its settings load.
-        page.problems[:] = [p for p in page.problems if "(reading 'schema')" not in p]
+        # Notebook's own menus, and in 7.3 its checkpoint label, can fail so while it loads.
+        notebooks = re.compile("reading '(schema|last_modified)'")
+        page.problems[:] = [problem for problem in page.problems if not notebooks.search(problem)]
 
 
 def test_voila(chromium, server, missing):

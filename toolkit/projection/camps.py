@@ -110,7 +110,7 @@ class Camps:
 
     def __repr__(self) -> str:
         sizes = [f"{size:,}" for size in self.sizes]
-        listed = f" of {', '.join(sizes[:8] + ['...'] * (len(sizes) > 8))} agents" * bool(sizes)
+        listed = f", of {', '.join(sizes[:8] + ['...'] * (len(sizes) > 8))} agents" * bool(sizes)
         return (
             f"Camps: {len(sizes):,}{listed}; frustration {self.frustration:.3f} "
             f"({self.frustrated:,} of {self.n_links:,} links){' (simulated data)' * self.simulated}"

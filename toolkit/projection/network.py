@@ -160,7 +160,7 @@ class Network:
         >>> data = bilink.Bipartite.from_matrix(np.kron(np.eye(2), np.ones((3, 40))))
         >>> net = bilink.project(data, "hypergeometric", signed=True)
         >>> net.camps()
-        Camps: 2 of 3, 3 agents; frustration 0.000 (0 of 15 links)
+        Camps: 2, of 3, 3 agents; frustration 0.000 (0 of 15 links)
         """
         camps = find_camps(self._signs, most, seed)
         ends, positive = camps[np.array(self._ends)], self._edges["sign"].to_numpy() > 0

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from typing import Any
 
 import altair as alt
+import networkx as nx
 import pandas as pd
 
 from bilink.data.provenance import is_simulated
@@ -144,7 +145,7 @@ def lines(
     chart += tinted(points, rows["series"]).encode(tooltip=tooltip)
     if rule is not None:
         chart += guide("y", rule)
-    return finish(chart, title, note, simulated=simulated)
+    return finish(chart.properties(width=420), title, note, simulated=simulated)
 
 
 def scatter(
@@ -242,10 +243,22 @@ def _horizontal(rows: pd.DataFrame, title: str, log: bool) -> Any:
         return alt.X("x:T", title=title, axis=alt.Axis(tickCount=6))
     if not pd.api.types.is_numeric_dtype(rows["x"]):
         rows["x"] = rows["label"]
-        rows["place"] = pd.factorize(rows["x"])[0]
-        order = alt.Scale(domain=list(rows["x"].unique()))
+        labels = _merged_order(rows)
+        rows["place"] = pd.Categorical(rows["x"], labels).codes
+        order = alt.Scale(domain=labels)
         axis = alt.Axis(labelAngle=0, labelOverlap=True, labelSeparation=8)
         return alt.X("x:O", title=title, scale=order, axis=axis)
     encoding = _axis(alt.X, "x", rows, title, log)
     whole = not log and (rows["x"].dropna() % 1 == 0).all()
     return encoding.axis(format="d", tickMinStep=1) if whole else encoding
+
+
+def _merged_order(rows: pd.DataFrame) -> list[str]:
+    """The labels in an order that every series keeps or, if there is none, as they first appear."""
+    labels = {label: place for place, label in enumerate(rows["x"].unique())}
+    steps = nx.empty_graph(labels, nx.DiGraph)
+    for _, own in rows.groupby("series")["x"]:
+        nx.add_path(steps, own.unique())
+    if not nx.is_directed_acyclic_graph(steps):
+        return list(labels)
+    return list(nx.lexicographical_topological_sort(steps, labels.get))

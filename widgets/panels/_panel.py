@@ -211,6 +211,8 @@ class Aside(Panel):
 
 
 def _worded(value: Any) -> str:
+    if isinstance(value, tuple):  # the ends of a range
+        return " to ".join(map(as_text, value))
     return ("no", "yes")[value] if isinstance(value, bool) else as_text(value)
 
 

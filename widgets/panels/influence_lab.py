@@ -29,7 +29,7 @@ from bilink.widgets.views.network_view import NetworkView
 MOST_EVENTS = 2_000
 _TYPES = ("a1", "a2", "a3")
 _COLORS = {
-    **dict(zip(_TYPES, palette.GROUPS, strict=False)),
+    **dict(zip(_TYPES, palette.GROUPS[1:], strict=False)),  # the first is for those not reached
     "stayed out": palette.NEUTRAL,
     "copied": palette.HIGHLIGHT,
     "found": palette.POSITIVE,
@@ -192,7 +192,8 @@ class InfluenceLab(Panel):
         self._story.show(_step_words(done, finished=len(done) == len(steps)))
 
     def _pictured(self) -> Rows:
-        return [[self.true_view], [self.recovered_view], [self._roc, self._curves], [self._score]]
+        views: Rows = [[self.true_view], [self._story], [self.recovered_view]]
+        return [*views, [self._roc, self._curves], [self._score]]
 
 
 def _step_words(done: pd.DataFrame, finished: bool) -> str:

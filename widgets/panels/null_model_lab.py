@@ -93,7 +93,7 @@ class NullModelLab(Panel):
             model=Menu(
                 "Model", [k for k, info in bilink.MODELS.items() if data.kind in info.kinds]
             ),
-            unit=ipywidgets.FloatText(description="Unit of weight", step=None),
+            unit=ipywidgets.FloatText(description="Unit of weight (0: none)", step=None),
             statistic=Menu("Statistic", [*self._statistics]),
             draws=ipywidgets.IntText(description="Samples", step=100),
             seed=ipywidgets.IntText(description="Seed"),
@@ -102,9 +102,7 @@ class NullModelLab(Panel):
         self.unit, self.draws, self.seed = unit or 0, draws, seed_for_control(seed)
         self._note, self._words = Prose(), Prose()
         self._fit, self._histogram = Figure(), Figure()
-        self._views = (
-            [MatrixView(data, height=340)] if np.prod(data.shape) <= MOST_DRAWN_CELLS else []
-        )
+        self._views = [MatrixView(data)] if np.prod(data.shape) <= MOST_DRAWN_CELLS else []
         again = button("Draw again", lambda: setattr(self, "seed", self.seed + 1))
         figures = box("row", self._histogram, self._fit)
         self._start(
@@ -141,6 +139,7 @@ class NullModelLab(Panel):
             self._results = {"fitted": model, "sample": sample, "ensemble": result}
             for view in self._views:
                 view.show(matrices)
+                view.height = 100 + 170 * len(matrices)
             left_out = f"Matrices of over {MOST_DRAWN_CELLS:,} cells are not drawn here."
             self._note.show(_model_words(model, self._data), left_out * (not self._views))
             self._fit.show(fit)

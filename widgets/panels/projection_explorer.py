@@ -6,6 +6,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
+from IPython.core.getipython import get_ipython
 
 import bilink
 from bilink._options import Use
@@ -176,7 +177,7 @@ class ProjectionExplorer(Panel):
         for toggle, part in zip(toggles, parts.values(), strict=True):
             reveal(part, False)
             toggle.observe(lambda change, part=part: reveal(part, change["new"]), "value")
-        toggles[0].observe(lambda _: self._follow_view(), "value")
+        toggles[0].observe(self._follow_cells, "value")
         files = ["edges.csv", "nodes.csv", "network.graphml", "network.gexf"]
         download = Download(
             files, lambda to: self.network.save(to, to.stem.replace("network", "edges"))
@@ -324,7 +325,18 @@ class ProjectionExplorer(Panel):
                 f"at alpha = {network.alpha:g} with {bilink.CORRECTIONS[network.correction]}"
             )
             self._clicked.ask(*[self._results["tests"], pair, names, link, threshold] * bool(pair))
-            if self._code.layout.display is None:
+            self._show_code()
+
+    def _follow_cells(self, change: Any) -> None:
+        """Any cell may give a name in the code on show to other data."""
+        if shell := get_ipython():
+            follow = shell.events.register if change["new"] else shell.events.unregister
+            follow("post_run_cell", self._show_code)
+        self._show_code()
+
+    def _show_code(self, _: object = None) -> None:
+        with self._showing:
+            if self._results and self._code.comm and self._code.layout.display is None:
                 self._code.show(self._python())
 
     def _pick_row(self, number: int) -> None:

@@ -14,6 +14,12 @@ export function button(text, label, click) {
   return element("button", { type: "button", title: label, "aria-label": label, click }, text);
 }
 
+/** Or a key typed in a menu would run JupyterLab's shortcut, and cut or retype the cell. Its
+ * shortcuts match whatever has the focus, so marking an ancestor would not do. */
+export function keepKeys(root) {
+  root.addEventListener("focusin", ({ target }) => (target.dataset.lmSuppressShortcuts = "true"));
+}
+
 export function saveFile(blob, name) {
   const href = URL.createObjectURL(blob);
   element("a", { href, download: name }).click();

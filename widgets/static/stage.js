@@ -1,6 +1,6 @@
 // The frame around a view: its canvas, theme, gestures, tooltip, legend and zoom and save buttons.
 
-import { button, clamp, element } from "./dom.js";
+import { button, clamp, element, keepKeys } from "./dom.js";
 import { legendElements, saveFigure } from "./legend.js";
 import { CanvasPainter } from "./painter.js";
 
@@ -36,13 +36,14 @@ export class Stage {
     this.area = element("div", { class: "bilink-area" }, this.canvas, this.tooltip);
     this.root = element(
       "div",
-      { class: `bilink-view bilink-${name}`, "data-lm-suppress-shortcuts": "true" },
+      { class: `bilink-view bilink-${name}` },
       element("div", { class: "bilink-heading" }, this.title, this.badge, this.status, this.tools),
       element("div", { class: "bilink-controls" }, ...controls),
       this.area,
       this.legend,
       state.pictureCover(),
     );
+    keepKeys(this.root);
     this.listen();
     this.follow();
   }

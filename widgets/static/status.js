@@ -1,6 +1,7 @@
-import { State, button, element } from "./dom.js";
+import { State, button, element, keepKeys } from "./dom.js";
 
 const PATIENCE_MS = 2000;
+const DISCONNECTED = ".jupyter-widgets-disconnected";
 const GONE = "The kernel has stopped, so this is the last result. Run the cell to go on.";
 const SILENT = "The kernel is busy or has stopped, so the result may not match the controls.";
 
@@ -25,6 +26,7 @@ function onArrival(el, state, arrive) {
     const panel = el.closest(".bilink-panel");
     if (!panel) return;
     arrival.disconnect();
+    keepKeys(panel);
     nameControls(panel);
     parts.observe(panel, { childList: true, subtree: true });
     if (!panel.parentElement.closest(".bilink-panel")) arrive(panel);
@@ -39,7 +41,7 @@ function watchKernel(panel, el, state) {
   el.append(notice);
   let silent = false;
   const update = () => {
-    const gone = el.classList.contains("jupyter-widgets-disconnected") || state.kernelHasGone();
+    const gone = Boolean(panel.querySelector(DISCONNECTED)) || state.kernelHasGone();
     const text = gone ? GONE : silent ? SILENT : "";
     if (notice.textContent !== text) notice.textContent = text;
     notice.hidden = !gone && !silent;

@@ -54,7 +54,8 @@ def default_color(columns: dict[str, Column]) -> str:
 
 def _encoded(name: str, values: "pd.Series[Any]", chosen: Mapping[Hashable, str]) -> Column:
     coded = values.dtype.kind in "iu" and not name.endswith("degree")  # perhaps party codes
-    categorical = values.nunique() <= 8 if coded else values.dtype.kind not in "iufM"
+    is_few = values.nunique() <= 8 or name == "camp"
+    categorical = is_few if coded else values.dtype.kind not in "iufM"
     levels: Any
     if categorical:
         levels = palette.category_marks(values)

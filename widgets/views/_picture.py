@@ -87,13 +87,10 @@ class Picture:
         )
 
     def _image(self, scale: float) -> Image.Image:
-        image, pixels = (
-            self._raster(scale),
-            vl_convert.svg_to_png(self._document(self._marks), scale),
-        )
-        marks = Image.open(io.BytesIO(pixels))
-        image.paste(marks, mask=marks)
-        return image
+        # Laid under the marks, not pasted after: vl-convert's releases differ in their alpha.
+        under = image_element(self._raster(scale), (0, 0, self.width, self.height), effort=0)
+        pixels = vl_convert.svg_to_png(self._document(under + self._marks), scale)
+        return Image.open(io.BytesIO(pixels)).convert("RGB")
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         return png_bundle(self.png, self._screen_scale)

@@ -221,6 +221,13 @@ def test_lines_take_dates_and_say_what_a_log_axis_hides():
     assert {"2022", "1,000", "1 at or below zero not shown"} <= set(text)
 
 
+def test_labels_follow_every_series_even_if_the_first_starts_late():
+    months = ["Jan", "Feb", "Mar", "Apr"]
+    frame = pd.DataFrame({"month": months[2:] + months, "n": range(6), "who": [*"aabbbb"]})
+    text = drawn_text(charts.lines(frame, "month", "n", color="who"))
+    assert [label for label in text if label in months] == months
+
+
 def test_refusals_name_the_cause(net):
     with pytest.raises(TypeError, match=r"bilink\.project; got DataFrame"):
         charts.balance(net.edges)

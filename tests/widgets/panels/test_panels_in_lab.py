@@ -230,3 +230,21 @@ def test_the_python_on_show_runs_in_a_cell(lab, given):
     expect(panel.locator(".bilink-code")).to_contain_text("NetworkView(net")
     lab.run(panel.locator(".bilink-code p").inner_text())
     assert lab.evaluate("net.edges.equals(w.network.edges), len(net.agents) == w.data.shape[0]")
+
+
+def test_the_python_on_show_follows_a_name_that_is_given_to_other_data(lab):
+    lab.execute("votes = data.take(slice(9))")
+    panel = show(lab, "ProjectionExplorer(votes, 'hypergeometric')")
+    panel.get_by_label("Show the Python").check()
+    expect(panel.locator(".bilink-code")).to_contain_text(re.compile(r"project\(\s*votes"))
+    lab.execute("votes = data")
+    expect(panel.locator(".bilink-code")).to_contain_text(re.compile(r"project\(\s*w.data"))
+
+
+def test_a_menu_keeps_its_keys_from_jupyterlab(lab):
+    panel = show(lab, "NullModelLab(draws=20)")
+    for menu in panel.get_by_label("Model"), painted(lab.page).get_by_role("combobox").first:
+        before = menu.input_value()
+        menu.press("x")  # would cut the cell
+        menu.press("ArrowUp")
+        expect(menu).not_to_have_value(before)

@@ -261,3 +261,19 @@ def test_highlighted_nodes_show_when_unlinked_ones_are_hidden():
     view.highlight(edges=[(0, 2)])
     assert len(elements(view, "circle")) == 3
     assert view.picture().png
+
+
+def test_a_faded_node_keeps_its_hue_in_the_png():
+    view = NetworkView(nx.empty_graph(2), selected=[0])
+    circles = ElementTree.fromstring(view.picture().svg).findall(".//{*}circle")
+    (faded,) = (circle for circle in circles if circle.get("fill-opacity"))
+    opacity, color = float(faded.get("fill-opacity")), np.array(palette.rgb(faded.get("fill")))
+    pixels = np.array(Image.open(io.BytesIO(view.picture().png)).convert("RGB"), float)
+    assert (abs(pixels - (255 + opacity * (color - 255))).max(axis=2) < 8).sum() > 100
+
+
+def test_many_camps_are_categories():
+    graph = nx.path_graph(12)
+    nx.set_node_attributes(graph, {node: node for node in graph}, "camp")
+    svg = NetworkView(graph, color="camp").picture().svg
+    assert all(color in svg for color in palette.GROUPS)

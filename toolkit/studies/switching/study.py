@@ -249,10 +249,11 @@ class SwitchingStudy:
         return mark_simulated(frame.copy(), self.simulated)
 
     def __repr__(self) -> str:
-        n_kept, n_changes = len(self._switches), len(self._switches) + len(self._rejected)
+        n_kept = len(self._switches)
+        changes = counted(n_kept + len(self._rejected), "change")
         lines = [
             f"SwitchingStudy{' of simulated data' * self.simulated}: "
-            f"{counted(n_kept, 'switch', 'switches')} among {n_changes:,} changes of group",
+            f"{counted(n_kept, 'switch', 'switches')} among {changes} of group",
             f"Windows of {self.window:,} {self.unit} in steps of {self.step:,}, within "
             f"{self.span:,} {self.unit} of each switch. {self.span_note}".strip(),
             f"Null: {self.null}"
