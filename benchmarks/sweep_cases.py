@@ -173,6 +173,7 @@ PROJECTION = {f"project {null}": call(projecting, null) for null in bilink.NULLS
     "Network.nodes": lambda x: call(getattr, replace(x.net), "nodes"),
     "Network.balance": lambda x: replace(x.net).balance,
     "Network.compare": lambda x: call(x.net.compare, x.tests.validate(1e-20)),
+    "Network.stricter": lambda x: call(x.net.stricter, 1e-20),
     "Network.camps": lambda x: replace(x.net).camps,
     "Network.nodes, sparse": simulated(lambda x: call(getattr, replace(x.sparse_net), "nodes")),
     "Network.camps, sparse": simulated(lambda x: replace(x.sparse_net).camps),

@@ -4,7 +4,7 @@ import base64
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -17,7 +17,6 @@ from nbformat import NotebookNode
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
-from ziamath.zmath import Latex
 
 from bilink._words import number
 from bilink.notebooks.parameters import spelt
@@ -44,6 +43,14 @@ def chart_library() -> str:
     """Vega, Vega-Lite and Vega-Embed as one script, built once."""
     with _bundling:
         return _bundle()
+
+
+def prepare(notebook: NotebookNode) -> None:
+    """Do the slow parts of a page that need no result, while the notebook runs."""
+    chart_library()
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            _markdown(cell.source)
 
 
 def render(template: str, **values: Any) -> str:
@@ -99,6 +106,8 @@ def _sections(notebook: NotebookNode) -> list[list[NotebookNode]]:
 
 def _formula(latex: str, *, inline: bool) -> str:
     """A drawing of the formula: MathML would depend on the fonts that the reader has."""
+    from ziamath.zmath import Latex  # slow to import, and `prepare` has time for it
+
     try:
         with _typesetting:  # formulas share one open font file
             drawing = Latex(latex, size=18 if inline else 20, inline=inline)
@@ -110,6 +119,7 @@ def _formula(latex: str, *, inline: bool) -> str:
     return str(shown) if inline else f'<div class="formula">{shown}</div>'
 
 
+@lru_cache(256)
 def _markdown(text: str) -> str:
     convert = mistune.create_markdown(escape=False, plugins=["table", "math"])
     renderer: Any = convert.renderer

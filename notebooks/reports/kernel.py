@@ -20,7 +20,7 @@ from papermill.translators import translate_parameters
 from bilink._options import Refusal, Use
 from bilink.notebooks.parameters import RESULTS_FOLDER
 from bilink.notebooks.reports import kernel_startup
-from bilink.notebooks.reports.export import chart_library, plain_text
+from bilink.notebooks.reports.export import plain_text, prepare
 
 TRACEBACK = "\n\nTraceback:\n"
 _REFUSALS = ("ValueError", "TooLargeError", "FileNotFoundError", "PermissionError")
@@ -74,8 +74,8 @@ def execute(
             resources={"metadata": {"path": str(folder)}},
             extra_arguments=[kernel_startup.SHIPPED] * shipped,
             start_timeout=300,
-            # Called once a cell is sent. The library takes seconds, which the first imports hide.
-            on_cell_complete=lambda **_: shipped and chart_library(),
+            # Called once a cell is sent. This takes seconds, which the first imports hide.
+            on_cell_complete=lambda **_: prepare(notebook) if shipped else None,
             shutdown_kernel="immediate" if shipped else "graceful",
         )
     except papermill.PapermillExecutionError as error:

@@ -131,3 +131,20 @@ def test_words_say_what_was_done(tmp_path):
     assert "simulated" in repr(net.compare(net))
     net.save(tmp_path / "net.csv")
     assert pd.read_csv(tmp_path / "net.csv").simulated.all()
+
+
+@pytest.mark.parametrize("correction", bilink.CORRECTIONS)
+def test_a_stricter_network_is_the_one_projected_at_that_alpha(correction):
+    rng = np.random.default_rng(0)  # those who attend together both agree and differ often
+    votes = typed(
+        rng.integers(1, 3, (16, 200)) * np.kron(np.eye(2, dtype=int), np.ones((8, 100), int))
+    )
+    asked = {"null": "hypergeometric-binomial", "opposing": "any", "correction": correction}
+    loose = bilink.project(votes, alpha=0.9, **asked)
+    assert loose.edges["ambivalent"].any()
+    for alpha in 0.9, 0.05, 1e-4, 1e-200:
+        strict, expected = loose.stricter(alpha), bilink.project(votes, alpha=alpha, **asked)
+        pd.testing.assert_frame_equal(strict.edges, expected.edges)
+        assert (repr(strict), strict.nodes.equals(expected.nodes)) == (repr(expected), True)
+    with pytest.raises(ValueError, match="Test again"):
+        loose.stricter(0.95)

@@ -90,10 +90,10 @@ def _summing(cells: Any, labels: Index, named: Array, corner: Array) -> Found:
 def _summing_parts(cells: Any, labels: Index) -> Found:
     """As `_summing`, for each of the ids that labels such as "Total | Retail" are made of."""
     parts = labels.astype(str).to_series().str.split(SEPARATOR, expand=True, regex=False)
-    links, found = sparse.coo_array(cells), {}
+    links, found = sparse.coo_array(cells), Found()
     for name in parts:
         codes, ids = pd.factorize(parts[name].fillna(""))
-        rest = parts.groupby([*parts.columns.drop(name)], dropna=False).ngroup().to_numpy()
+        rest = parts.groupby([*parts.columns.drop([name])], dropna=False).ngroup().to_numpy()
         across = pd.factorize(pair_codes(rest[links.row], links.col, links.shape[1]))[0]
         shape = len(ids), across.max(initial=0) + 1
         regrouped = sparse.csr_array((links.data, (codes[links.row], across)), shape)

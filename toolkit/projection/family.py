@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from bilink._tasks import run_tasks
 from bilink.data import Bipartite
 from bilink.projection.buffers import Buffers
+from bilink.projection.corrections import CORRECTIONS, TIE, penalty
 from bilink.projection.null import Settings
 from bilink.projection.nulls import NULLS, choose_null
 from bilink.projection.searches import AllPairs, narrow_search
@@ -72,6 +73,13 @@ class Family:
         """Sentences for every summary: what was chosen for the user, and what limits the result."""
         of_types = type_notes(self.data, self.signs, self.options.get("opposing"))
         return of_types + NULLS[self.null].notes(self.data, self.settings)
+
+    def check_reach(self, alpha: float, correction: str) -> None:
+        """Refuse a threshold that no p-value of this null could pass."""
+        if n_tests := self.n_tests:
+            threshold = f"alpha = {alpha:g} with {CORRECTIONS[correction]} over {n_tests:,} tests"
+            needed = alpha * 10**TIE / penalty(n_tests, correction)
+            NULLS[self.null].check_reach(self.settings, needed, threshold)
 
     def build(self, n_jobs: int, progress: bool) -> Tests:
         """Prepare the tests, which may mean fitting or sampling a model."""

@@ -13,19 +13,19 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bilink._checks import check_choice
+from bilink._checks import check_choice, check_share
 from bilink.data.attributes import align, merged
 from bilink.io.graphs import GRAPH_FORMATS, to_graph, write_graph
 from bilink.io.writing import table_format, write_table
 from bilink.projection.balance import Balance, count_triads
 from bilink.projection.camps import Camps, find_camps
 from bilink.projection.changes import Comparison, compare_links
-from bilink.projection.corrections import CORRECTIONS
+from bilink.projection.corrections import CORRECTIONS, TIE
 from bilink.projection.family import Family
 from bilink.projection.methods import assumption, describe_family, methods_paragraph
 from bilink.projection.nulls import NULLS
 from bilink.projection.structure import node_columns
-from bilink.projection.tiles import Positions
+from bilink.projection.tiles import Floats, Positions
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -69,6 +69,7 @@ class Network:
     _edges: pd.DataFrame
     _ends: tuple[Positions, Positions]
     _added: pd.DataFrame | None = field(default=None, kw_only=True)
+    _other_sign: Floats | None = field(default=None, kw_only=True)  # its adjusted p, if it passed
 
     @property
     def edges(self) -> pd.DataFrame:
@@ -132,6 +133,37 @@ class Network:
         """
         added = align(attributes, self.agents, "agent")
         return replace(self, _added=merged(self._attributes, added))
+
+    def stricter(self, alpha: float) -> Network:
+        """Give what `project` would at a smaller alpha, with no test recomputed.
+
+        Parameters
+        ----------
+        alpha : float
+            At most this network's.
+
+        Returns
+        -------
+        Network
+
+        Examples
+        --------
+        >>> import bilink
+        >>> net = bilink.project(bilink.datasets.davis(), "birg", alpha=0.1, correction="none")
+        >>> bool(net.stricter(0.001).edges["p_value"].max() <= 0.001 < net.edges["p_value"].max())
+        True
+        """
+        check_share("alpha", alpha)
+        if alpha > self.alpha or self._other_sign is None:
+            raise ValueError(f"These links do not tell those at alpha = {alpha:g}. Test again.")
+        kept = np.flatnonzero(self._edges["p_adjusted"] <= alpha * 10**TIE)
+        if not len(kept):
+            self._family.check_reach(alpha, self.correction)
+        edges, other = self._edges.iloc[kept].reset_index(drop=True), self._other_sign[kept]
+        edges["p_adjusted"] = edges["p_adjusted"].clip(upper=alpha)
+        edges["ambivalent"] = other <= alpha * 10**TIE
+        ends = self._ends[0][kept], self._ends[1][kept]
+        return replace(self, alpha=float(alpha), _edges=edges, _ends=ends, _other_sign=other)
 
     def camps(self, most: int | None = None, *, seed: int | None = 0) -> Camps:
         """Split the linked agents so that allies are together and opponents apart.

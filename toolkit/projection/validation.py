@@ -20,7 +20,6 @@ from bilink.projection.corrections import (
 from bilink.projection.edges import describe_ties, tests_frame
 from bilink.projection.family import Family, Tests
 from bilink.projection.network import Network
-from bilink.projection.nulls import NULLS
 from bilink.projection.searches import most_passing
 from bilink.projection.tiles import Positions, Tile, agents_of
 
@@ -49,24 +48,26 @@ def validate(
     check_share("alpha", alpha)
     check_choice("correction", correction, CORRECTIONS)
     if correction not in STEP_UP:
-        _check_reach(family, alpha, correction)
+        family.check_reach(alpha, correction)
     rows = _NO_ROWS
     if family.n_tests:
         rows = _candidates(family, build(), alpha, correction, n_jobs, progress)
     adjusted = adjust_smallest(10 ** rows["log10_p"], family.n_tests, correction)
     kept = np.flatnonzero(adjusted <= alpha * 10**TIE)
     if not len(kept):
-        _check_reach(family, alpha, correction)
+        family.check_reach(alpha, correction)
 
     # One edge per pair, with the sign of its smaller p-value; a tie goes to the positive.
     kept = kept[np.lexsort((-rows["sign"][kept], rows["log10_p"][kept], rows["pair"][kept]))]
     _, best, n_passed = np.unique(rows["pair"][kept], return_index=True, return_counts=True)
+    second = np.where(n_passed > 1, adjusted[kept[best + n_passed - 1]], np.inf)
     kept = kept[best]
     ends = agents_of(rows["pair"][kept], family.data.shape[0])
     edges = tests_frame(family, ends, {name: column[kept] for name, column in rows.items()})
     edges["p_adjusted"] = np.minimum(adjusted[kept], alpha)
     edges["ambivalent"] = n_passed > 1
-    return Network(family, float(alpha), correction, describe_ties(family, ends, edges), ends)
+    edges = describe_ties(family, ends, edges)
+    return Network(family, float(alpha), correction, edges, ends, _other_sign=second)
 
 
 def _candidates(
@@ -146,10 +147,3 @@ def _scan_tiles(
             )
             found.append(dict(zip(_NO_ROWS, columns, strict=True)))
     return [_joined(found)] if found else [], counts
-
-
-def _check_reach(family: Family, alpha: float, correction: str) -> None:
-    if n_tests := family.n_tests:
-        threshold = f"alpha = {alpha:g} with {CORRECTIONS[correction]} over {n_tests:,} tests"
-        needed = alpha * 10**TIE / penalty(n_tests, correction)
-        NULLS[family.null].check_reach(family.settings, needed, threshold)
