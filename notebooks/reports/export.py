@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
-from threading import Lock
+from threading import Lock, Thread
 from typing import Any
 
 import jinja2
@@ -47,10 +47,9 @@ def chart_library() -> str:
 
 def prepare(notebook: NotebookNode) -> None:
     """Do the slow parts of a page that need no result, while the notebook runs."""
-    chart_library()
-    for cell in notebook.cells:
-        if cell.cell_type == "markdown":
-            _markdown(cell.source)
+    chart_library()  # it holds the interpreter's lock, so a thread would not help
+    cells = [cell for cell in notebook.cells if cell.cell_type == "markdown"]
+    Thread(target=lambda: [_markdown(cell.source) for cell in cells]).start()
 
 
 def render(template: str, **values: Any) -> str:

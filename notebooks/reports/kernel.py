@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sys
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,7 @@ def execute(
 ) -> NotebookNode:
     """Run the notebook in `folder`; it saves its tables in `results`, if it has any."""
     notebook = upgrade(nbformat.read(path, as_version=4))
+    prepare_once = cache(lambda: prepare(notebook) if shipped else None)
     try:
         executed: NotebookNode = papermill.execute_notebook(
             notebook,
@@ -75,7 +77,7 @@ def execute(
             extra_arguments=[kernel_startup.SHIPPED] * shipped,
             start_timeout=300,
             # Called once a cell is sent. This takes seconds, which the first imports hide.
-            on_cell_complete=lambda **_: prepare(notebook) if shipped else None,
+            on_cell_complete=lambda **_: prepare_once(),
             shutdown_kernel="immediate" if shipped else "graceful",
         )
     except papermill.PapermillExecutionError as error:
