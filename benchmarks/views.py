@@ -134,7 +134,7 @@ def main():
     print_row(*["---"] * 4)
     with (
         tempfile.TemporaryDirectory() as folder,
-        launch_chromium(sys.exit) as chromium,
+        launch_chromium(sys.exit) as chromium,  # it emulates the GPU that ipysigma needs
         lab_server(Path(folder)) as address,
         watched_page(chromium) as page,
     ):

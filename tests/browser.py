@@ -17,7 +17,6 @@ from playwright.sync_api import expect, sync_playwright
 
 TIMEOUT_SECONDS = 120
 REMOTE = re.compile(r"^(?!(file|data|blob|about):|(http|ws)://127\.0\.0\.1:\d+(/|$))")
-NO_EMULATED_GPU = ["--disable-gpu", "--disable-software-rasterizer"]  # slower than plain drawing
 PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")  # the quickest first
 LAB_SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
@@ -33,12 +32,12 @@ EXECUTE = """async ([code, expression]) => {
 
 @contextmanager
 def launch_chromium(missing, *flags):
-    """The Chromium on PATH; `missing(reason)` is called if there is none."""
+    """The Chromium on PATH, with these flags; `missing(reason)` is called if there is none."""
     program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if program is None:
         missing("browser tests need chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=[*NO_EMULATED_GPU, *flags])
+        yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
 @contextmanager

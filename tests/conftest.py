@@ -73,9 +73,10 @@ def seimas(shared):
 def chromium(missing):
     from browser import launch_chromium  # slow to import, and most runs do not need it
 
-    # No page lives long enough to repay the optimising compilers.
+    # No page lives long enough to repay an emulated GPU or the optimising compilers.
+    no_gpu = "--disable-gpu", "--disable-software-rasterizer"
     unoptimised = "--js-flags=--max-optimized-bytecode-size=0 --no-maglev --single-threaded-gc"
-    with launch_chromium(missing, unoptimised) as browser:
+    with launch_chromium(missing, *no_gpu, unoptimised) as browser:
         yield browser
 
 

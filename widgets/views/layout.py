@@ -22,6 +22,7 @@ from bilink.widgets.views._graph import Graph, read_graph
 Positions = pd.DataFrame | Mapping[Hashable, Any]
 
 ASPECT = 1.6
+MOST_SPOTS_TRIED = 20_000_000  # by all components together, from the centre outwards
 MOST_SPRUNG_NODES = 700  # the spring layout is quadratic, so larger components are coarsened
 
 
@@ -221,25 +222,25 @@ def _pack(xy: Floats, parts: list[NDArray[np.intp]], repelled: sparse.csr_array)
     x, y = np.meshgrid(axis, axis)
     spots = np.argsort((np.abs(x) ** 3 + np.abs(ASPECT * y) ** 3).ravel(), kind="stable")
     clearance = np.full(x.shape, np.inf)
-    part_of = np.full(len(xy), -1)  # once it is placed
+    sizes, centres = np.array([len(part) for part in parts]), np.zeros((len(parts), 2))
+    cells = np.concatenate(parts), np.arange(len(parts)).repeat(sizes)
+    members = sparse.csr_array((np.ones(sizes.sum()), cells), (len(xy), len(parts)))
+    opposed = (members.T @ repelled @ members).tocsr()
     later_radius = np.maximum.accumulate(radii[::-1])[::-1]
-    opposed = np.diff(repelled.indptr) > 0
     for index, (part, radius) in enumerate(zip(parts, radii, strict=True)):
         room = clearance.ravel()[spots]
         if index % 32 == 0:
             usable = room >= radii[index:].min()
             spots, room = spots[usable], room[usable]
-        free = spots[room >= min(radius, room.max())]
-        opponents = repelled[part].indices if opposed[part].any() else part[:0]
-        spot, opponents = free[0], opponents[part_of[opponents] >= 0]
-        if len(opponents):
-            other_side = np.concatenate([parts[at] for at in np.unique(part_of[opponents])])
-            allies = np.setdiff1d(repelled[other_side].indices, other_side)
-            allies = allies[part_of[allies] >= 0]
-            aim_x, aim_y = xy[allies if len(allies) else opponents].mean(axis=0)
+        free = spots[room >= min(radius, room.max())][: 1 + MOST_SPOTS_TRIED // len(parts)]
+        spot, opponents = free[0], opposed.indices[slice(*opposed.indptr[index : index + 2])]
+        if len(opponents := opponents[opponents < index]):  # only those are placed yet
+            allies = np.setdiff1d(opposed[opponents].indices, opponents)
+            beside = allies[allies < index] if (allies < index).any() else opponents
+            aim_x, aim_y = np.average(centres[beside], axis=0, weights=sizes[beside])
             spot = free[np.hypot(x.flat[free] - aim_x, ASPECT * (y.flat[free] - aim_y)).argmin()]
-        xy[part] += x.flat[spot], y.flat[spot]
-        part_of[part] = index
+        centres[index] = x.flat[spot], y.flat[spot]
+        xy[part] += centres[index]
         cells = int((radius + later_radius[index]) / step) + 1
         near = tuple(slice(max(at - cells, 0), at + cells + 1) for at in divmod(spot, len(axis)))
         distance = np.hypot(x[near] - x.flat[spot], y[near] - y.flat[spot])
