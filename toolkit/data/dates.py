@@ -36,7 +36,7 @@ _SECONDS_IN = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "seco
 _ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|[+-]\d\d(?::?\d\d)?)$"
 _ISO = r"\d{4}(-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)? ?(Z|[+-]\d\d(:?\d\d)?)?)?)?)?"
 _CLOCK = re.compile(
-    r"t?(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?:([ap])\.?m\.?)? ?(z|utc|gmt)?([+-]\d\d:?\d*)?"
+    r"t?(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?:([ap])\.?m\.?)? ?(z|utc|gmt)?([+-]\d\d?:?\d*)?"
 )
 _FILLER = re.compile(r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|of|at)\b|(?<=\d)(st|nd|rd|th)")
 _YEAR_LAST = re.compile(r"(?<![\d:])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
@@ -79,7 +79,8 @@ def _as_iso(text: str, dayfirst: bool) -> str | None:
         return f"{quarter[1]}-{3 * int(quarter[2]) - 2:02}"
     if time := _CLOCK.search(rest):
         hour = int(time[1]) % 12 + 12 * (time[3] == "p") if time[3] else int(time[1])
-        clock = f" {hour:02}{time[2].replace(',', '.')}{time[5] or 'Z' * bool(time[4])}"
+        zone = re.sub(r"^(.)(\d)\b", r"\g<1>0\2", time[5] or "Z" * bool(time[4]))  # as in GMT+1
+        clock = f" {hour:02}{time[2].replace(',', '.')}{zone}"
         rest = rest.replace(time[0], " ")
     parts = re.findall(r"\d+|[^\W\d_]+", rest)
     numbers = [part for part in parts if part.isdecimal()]
