@@ -246,7 +246,8 @@ class Bipartite:
         )
 
     def _replace(self, **changes: Any) -> Bipartite:
-        parts = {name.lstrip("_"): value for name, value in vars(self).items()}
+        own = vars(self).copy()  # another thread may be adding a table
+        parts = {name.lstrip("_"): value for name, value in own.items()}
         return Bipartite(**(parts | changes))
 
     def type_code(self, label: object) -> int:

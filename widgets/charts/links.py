@@ -56,7 +56,7 @@ def group_links(net: bilink.Network, by: Hashable, *, title: str = "") -> Chart:
     --------
     >>> net = bilink.project(bilink.datasets.davis(), "hypergeometric", correction="none")
     >>> group_links(net, "component").title["subtitle"]
-    ['Per cent of pairs linked; not drawn: 15 groups with no link']
+    ['Per cent of pairs linked; groups with no link are not drawn']
     """
     expect(net, bilink.Network, _A_NETWORK)
     title = title or f"Links within and between groups, by {words(by)}"
@@ -66,10 +66,7 @@ def group_links(net: bilink.Network, by: Hashable, *, title: str = "") -> Chart:
         return notice("No pairs", title, net.simulated)
     linked = counts.loc[counts["positive"] + counts["negative"] > 0, ["group", "other"]].to_numpy()
     idle = [level for level in levels if level not in linked] if linked.size else []
-    note = (
-        "Per cent of pairs linked"
-        + f"; not drawn: {counted(len(idle), 'group')} with no link" * bool(idle)
-    )
+    note = "Per cent of pairs linked" + "; groups with no link are not drawn" * bool(idle)
     levels = [level for level in levels if level not in idle]
     counts = counts[counts[["group", "other"]].isin(levels).all(axis=1)]
     ends = counts[["group", "other"]].map(levels.index).to_numpy()
