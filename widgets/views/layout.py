@@ -223,8 +223,8 @@ def _pack(xy: Floats, parts: list[NDArray[np.intp]], repelled: sparse.csr_array)
     spots = np.argsort((np.abs(x) ** 3 + np.abs(ASPECT * y) ** 3).ravel(), kind="stable")
     clearance = np.full(x.shape, np.inf)
     sizes, centres = np.array([len(part) for part in parts]), np.zeros((len(parts), 2))
-    cells = np.concatenate(parts), np.arange(len(parts)).repeat(sizes)
-    members = sparse.csr_array((np.ones(sizes.sum()), cells), (len(xy), len(parts)))
+    belongs = np.concatenate(parts), np.arange(len(parts)).repeat(sizes)
+    members = sparse.csr_array((np.ones(sizes.sum()), belongs), (len(xy), len(parts)))
     opposed = (members.T @ repelled @ members).tocsr()
     later_radius = np.maximum.accumulate(radii[::-1])[::-1]
     for index, (part, radius) in enumerate(zip(parts, radii, strict=True)):
