@@ -63,7 +63,8 @@ def on_leaders(leaders: Network, window: str) -> Finding:
     whom = leader if len(ahead) == 1 else f"one of {len(ahead):,} leaders"
     sides = {1: ", on the same side", -1: ", on the opposite side"}
     both = int(edges["ambivalent"].sum())
-    side = sides[top["sign"]] if leaders.signed and edges["sign"].nunique() == 1 > both else ""
+    one_sided = leaders.signed and edges["sign"].nunique() == 1 and not both
+    side = sides[top["sign"]] if one_sided else ""
     if both:
         tested += f" The tests of both sides were passed by {count(both, 'pair')}, as happens when "
         tested += "a leader buys and sells at once. The side then says little."

@@ -12,7 +12,6 @@ from bilink.notebooks.cases import common
 from bilink.notebooks.parameters import Files, Text
 from bilink.notebooks.reports.inputs import data_name
 from bilink.notebooks.reports.wording import count, join, percent, period, some, spoken
-from bilink.studies.switching.watch import FEWEST_DEPARTURES
 
 WIDEST_INTERVAL = 0.5  # of a period's polarisation; a wider one says next to nothing
 _CREDITS = {
@@ -242,9 +241,7 @@ def backtest_table(backtest: WatchBacktest) -> Table:
         "changed_before": "Having changed party before",
     }
     table = backtest.auc[["auc", "lower", "upper"]].dropna(subset="auc").rename(index=names)
-    table = (
-        table if backtest.has_skill or len(backtest.departures) >= FEWEST_DEPARTURES else table[:0]
-    )
+    table = table if backtest.is_telling else table.iloc[:0]
     caption = f"How well each sign foretold a departure within {backtest.horizon:,} roll calls, "
     caption += "with 95% intervals."
     return Table(table.rename(columns={"auc": "AUC"}).reset_index(names="sign"), caption)

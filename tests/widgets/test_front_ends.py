@@ -147,6 +147,6 @@ def test_in_colab_results_come_on_the_thread_that_asked(monkeypatch):
     lab.model = "bipcm"
     assert threads == [(threading.current_thread(), "bipcm")]
     lab.draws = 1
-    assert "draws" in lab.error
+    assert "draws" in lab.error and not lab._status.busy
     lab.draws = 30
     assert len(lab.ensemble.values) == 30

@@ -156,22 +156,23 @@ def read_frame(
 
     `ids` are read as labels. With `only`, as in `read_cells`, labels stay categories.
     """
-    frames, notes = [], []
-    for file in (given := files):
+    frames, filled, notes = [], list[Path](), []
+    for file in files:
         try:
             cells = read_cells(file, how, wanted, only, amounts)
         except NoRowsError:
-            if not (files := [other for other in files if other != file]):
+            if not filled and file == files[-1]:
                 raise
             notes.append(f"{file.name}: no rows")
             continue
         frames.append(cells.frame(ids, amounts, bool(only)) if isinstance(cells, Cells) else cells)
+        filled.append(file)
     first = frames[0]
-    if len(given) == 1 and ("file" not in wanted or matching_columns(first.columns, "file")):
+    if len(files) == 1 and ("file" not in wanted or matching_columns(first.columns, "file")):
         return first
-    stems = [FILE_ENDING.sub("", FILE_ENDING.sub("", file.name)) for file in files]
-    labels = stems if len(set(stems)) == len(files) else list(map(str, files))
-    for at, (file, frame) in enumerate(zip(files, frames, strict=True)):
+    stems = [FILE_ENDING.sub("", FILE_ENDING.sub("", file.name)) for file in filled]
+    labels = stems if len(set(stems)) == len(filled) else list(map(str, filled))
+    for at, (file, frame) in enumerate(zip(filled, frames, strict=True)):
         frame = frame.rename(
             columns={c: name for name in first for c in matching_columns(frame, name)}
         )
@@ -182,6 +183,6 @@ def read_frame(
                 )
         notes += [f"{file.name}: {note}" for note in frame.attrs.get("notes", ())]
         frames[at] = frame if "file" in frame else frame.assign(file=labels[at])
-    table = pd.concat(frames, keys=[file.name for file in files], names=[None, None])
+    table = pd.concat(frames, keys=[file.name for file in filled], names=[None, None])
     table.attrs["notes"] = notes if len(notes) < 7 else [*notes[:5], f"and {len(notes) - 5:,} more"]
     return table

@@ -27,6 +27,7 @@ from bilink.widgets.charts._parts import (
     tinted,
     tips,
 )
+from bilink.widgets.charts.theme import THEME
 
 
 def bars(
@@ -145,7 +146,8 @@ def lines(
     chart += tinted(points, rows["series"]).encode(tooltip=tooltip)
     if rule is not None:
         chart += guide("y", rule)
-    return finish(chart.properties(width=420), title, note, simulated=simulated)
+    chart = chart.properties(width=THEME["view"]["continuousWidth"])  # also for a few labels
+    return finish(chart, title, note, simulated=simulated)
 
 
 def scatter(

@@ -83,7 +83,7 @@ def watch_list(
     return mark_simulated(table.reset_index(drop=True), data.simulated)
 
 
-FEWEST_DEPARTURES = 5  # with fewer, a lack of skill shows nothing
+FEWEST_DEPARTURES = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,6 +129,11 @@ class WatchBacktest:
         return bool(self._auc["lower"]["risk"] > 0.5)
 
     @property
+    def is_telling(self) -> bool:
+        """Whether there is skill, or enough departures for the lack of it to mean anything."""
+        return self.has_skill or len(self._departures) >= FEWEST_DEPARTURES
+
+    @property
     def summary(self) -> str:
         """The verdict in a sentence or two."""
         if self._auc["auc"].isna().all():
@@ -140,7 +145,7 @@ class WatchBacktest:
             for name in ("risk", "dissent")
         )
         n = len(self._departures)
-        if n < FEWEST_DEPARTURES and not self.has_skill:
+        if not self.is_telling:
             few = counted(n, "departure")
             return f"The watch list cannot be judged on {few}. Name nobody from it."
         record = (
